@@ -1,0 +1,55 @@
+"""A resource: what the builder knows of a document. It is analysed once, and can be stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import orjson
+
+from clustering.languages import detect_language
+from clustering.text import tokenise
+
+#: The start of a text says what it is about, and a book should not cost more than a report.
+ANALYSED_CHARACTERS = 60_000
+
+
+@dataclass(frozen=True, slots=True)
+class Resource:
+    key: str
+    #: Attributes that are running text, as tokens.
+    texts: dict[str, str]
+    #: Attributes that are lists of names.
+    names: dict[str, list[str]]
+    language: str = ""
+    modified: str = ""
+    #: A sentence embedding as half-precision floats, if `clustering.meaning` has added one.
+    embedding: bytes = b""
+
+    def dumps(self) -> bytes:
+        """The analysis as JSON, without key and embedding."""
+        return orjson.dumps((self.texts, self.names, self.language, self.modified))
+
+    @classmethod
+    def loads(cls, key: str, data: bytes | memoryview) -> Self:
+        return cls(key, *orjson.loads(data))
+
+
+def analyse(key: str, attributes: Mapping[str, str | Sequence[str]], modified: str = "") -> Resource:
+    """Analyse a document. A string is text (title, content); a sequence is names (authors, tags).
+
+    `key` is opaque to the builder. `modified` is an ISO date, which orders the versions in a dossier.
+    """
+    texts, names = {}, {}
+    for attribute, value in sorted(attributes.items()):
+        if isinstance(value, str):
+            if tokens := tokenise(value[:ANALYSED_CHARACTERS]).strip():
+                texts[attribute] = tokens
+        elif found := [name for name in dict.fromkeys(" ".join(raw.split()) for raw in value) if name]:
+            names[attribute] = found
+    language = detect_language(" ".join(sorted(texts.values(), key=len)))
+    return Resource(key, texts, names, language, modified)
+
+
+def in_content_order(resources: Sequence[Resource]) -> list[Resource]:
+    """The one order in which every stage sees resources, so that the input's order changes nothing."""
+    return sorted(resources, key=lambda r: (r.texts.get("title", ""), r.texts.get("content", ""), r.dumps(), r.key))
