@@ -1,0 +1,1 @@
+"""Files in, records out. Nothing here needs Django; `sources.read_source` is the way in."""

@@ -1,0 +1,15 @@
+"""Files of no known type, which are read if they turn out to be text."""
+
+from pathlib import Path
+
+from ..parsed import Parsed
+from ..problems import Unreadable
+from . import text
+
+
+def read(path: Path) -> Parsed:
+    with path.open("rb") as file:
+        head = file.read(4096)
+    if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise Unreadable("unknown_type")
+    return text.read(path)

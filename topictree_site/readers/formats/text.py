@@ -1,0 +1,26 @@
+"""Plain text."""
+
+import re
+from pathlib import Path
+
+from ..decoding import decode
+from ..limits import TEXT_CHARACTERS
+from ..parsed import Parsed
+
+# Only an underline marks a heading: the first line of a note is as often "Dear all,".
+_UNDERLINED = re.compile(r"\s*(?:[=#*-]{3,}\s*\n)?(.{1,200})\r?\n[=-]{3,}[ \t]*\r?\n")
+
+
+def read_text(path: Path) -> str:
+    """The beginning of a text file: enough to fill the limit on text in any encoding."""
+    with path.open("rb") as file:
+        data = file.read(4 * TEXT_CHARACTERS + 8)
+        if len(data) > 4 * TEXT_CHARACTERS:
+            data += file.readline(TEXT_CHARACTERS)
+    return decode(data)
+
+
+def read(path: Path) -> Parsed:
+    text = read_text(path)
+    heading = _UNDERLINED.match(text[:1000])
+    return Parsed(text, heading=heading[1] if heading else "")

@@ -1,0 +1,92 @@
+"""JSON Lines, plain or gzipped: one document a line."""
+
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+
+from .columns import make_record
+from .dates import parse_date
+from .limits import LINE_BYTES, MB
+from .problems import OnProblem, Problem, SourceError, gettext_noop
+from .record import Record
+
+_LINES_BETWEEN_REPORTS = 1000
+
+
+def read_json_lines(
+    path: Path, on_problem: OnProblem, date_order: str, progress: Callable[[float], None]
+) -> Iterator[Record]:
+    found = False
+    first_problem = None
+    for number, line in enumerate(_lines(path, progress), 1):
+        try:
+            record = _record(line)
+        except (ValueError, RecursionError) as error:
+            if line.strip():
+                problem = Problem(f"{path.name}:{number}", "bad_line", getattr(error, "msg", ""))
+                first_problem = first_problem or problem
+                on_problem(problem)
+            continue
+        if record.modified:
+            try:
+                record.modified = parse_date(record.modified, date_order)
+            except ValueError:
+                on_problem(Problem(f"{path.name}:{number}", "bad_date", record.modified))
+                record.modified = ""
+        found = True
+        yield record
+    if first_problem and not found:
+        raise SourceError(
+            gettext_noop(
+                "%(name)s has no records. Each line must be one JSON object, in UTF-8, "
+                "with a title or content."
+            ),
+            name=path.name,
+        )
+
+
+def _record(line: bytes | str) -> Record:
+    row = orjson.loads(line)
+    if not isinstance(row, dict) or not (record := make_record(row)).title:
+        raise json.JSONDecodeError("expected an object with a title or content", "", 0)
+    return record
+
+
+def _lines(path: Path, progress: Callable[[float], None]) -> Iterator[Any]:
+    size = max(1, path.stat().st_size)
+    with path.open("rb") as file:
+        try:
+            for number, line in enumerate(iter(partial(_stream(file).readline, LINE_BYTES), None)):
+                if not line:
+                    return
+                if len(line) == LINE_BYTES:
+                    raise SourceError(
+                        gettext_noop("Line %(line)d of %(name)s is longer than %(limit)d MB."),
+                        line=number + 1,
+                        name=path.name,
+                        limit=LINE_BYTES // MB,
+                    )
+                if number % _LINES_BETWEEN_REPORTS == 0 and size > 1:
+                    progress(file.tell() / size)
+                yield line
+        except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError) as error:
+            raise SourceError(
+                gettext_noop("%(name)s is damaged or incomplete: %(error)s"),
+                name=path.name,
+                error=str(error),
+            ) from error
+
+
+def _stream(file: io.BufferedReader) -> IO[Any]:
+    stream: Any = file
+    if file.peek(2)[:2] == b"\x1f\x8b":
+        stream = io.BufferedReader(gzip.GzipFile(fileobj=file), MB)
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    return stream if encoding == "utf-8" else io.TextIOWrapper(stream, encoding)

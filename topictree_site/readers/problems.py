@@ -1,0 +1,63 @@
+"""What can go wrong with a source or a file, in words for the person who imports it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+def gettext_noop(message: str) -> str:
+    """Mark a message for translation; the site translates it when it is shown."""
+    return message
+
+
+CAUSES = {
+    "unknown_type": gettext_noop("Text cannot be read from this type of file."),
+    "password": gettext_noop("It needs a password. Import an unlocked copy to search inside it."),
+    "damaged": gettext_noop("It is damaged or incomplete."),
+    "empty": gettext_noop("The file is empty."),
+    "no_text": gettext_noop("It contains no text."),
+    "needs_ocr": gettext_noop("It is a scan. Install Tesseract to read its text."),
+    "cut": gettext_noop("It is very long, so only its beginning was read."),
+    "too_large": gettext_noop("It is over the size limit, so only its name was taken."),
+    "expands": gettext_noop("It unpacks to more than the limit, so it was not opened."),
+    "nested": gettext_noop("It lies inside too many archives or mails, so it was not opened."),
+    "pixels": gettext_noop("The picture has more pixels than the limit."),
+    "timeout": gettext_noop("Reading it took longer than the time limit."),
+    "memory": gettext_noop("Reading it took more than the memory limit."),
+    "crash": gettext_noop("The reader crashed on it."),
+    "inaccessible": gettext_noop("It could not be opened."),
+    "link": gettext_noop("It is a link that leads out of the source, so it was not followed."),
+    "bad_line": gettext_noop("This line is not a valid record, so it was not imported."),
+    "bad_date": gettext_noop("Its date is not clear and was left out. Write it as YYYY-MM-DD."),
+    "repeated_id": gettext_noop("Its id was already used, so it was given another."),
+}
+
+
+class Problem(NamedTuple):
+    where: str
+    cause: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        detail = f" ({self.detail})" if self.detail else ""
+        return f"{self.where}: {CAUSES[self.cause]}{detail}"
+
+
+OnProblem = Callable[[Problem], None]
+
+
+class SourceError(ValueError):
+    """The source as a whole cannot be read."""
+
+    def __init__(self, template: str, **values: object) -> None:
+        super().__init__(template % values)
+        self.template = template
+        self.values = values
+
+
+class Unreadable(Exception):
+    """One file cannot be read; `cause` is a key of CAUSES."""
+
+    def __init__(self, cause: str, detail: str = "") -> None:
+        super().__init__(cause, detail)
+        self.cause = cause
+        self.detail = detail
