@@ -10,8 +10,7 @@ from .files import read_entry
 from .limits import Limits
 
 
-def serve(connection: Connection) -> None:
-    limits: Limits = connection.recv()
+def confine(limits: Limits) -> None:
     current, ceiling = resource.getrlimit(resource.RLIMIT_AS)
     if current == resource.RLIM_INFINITY or current > limits.memory_bytes:
         with suppress(ValueError):  # macOS has no such limit
@@ -19,6 +18,11 @@ def serve(connection: Connection) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # The default action of the alarm ends the process, even inside a parser's native code.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+
+def serve(connection: Connection) -> None:
+    limits: Limits = connection.recv()
+    confine(limits)
     connection.send("ready")
     while True:
         entry, scratch = connection.recv()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from .fields import clean_path, one_line
 from .limits import expansion_allowance
-from .problems import CAUSES, OnProblem, Problem, SourceError, Unreadable, gettext_noop
+from .problems import OnProblem, Problem, SourceError, Unreadable, gettext_noop
 from .sources import claims_in_memory, unique
 
 _LITTER = re.compile(
@@ -59,7 +59,7 @@ def list_entries(
             allowance = expansion_allowance(source.stat().st_size)
             yield from list_members(str(source.absolute()), allowance, on_litter)
         except Unreadable as error:
-            raise SourceError("%(name)s: " + CAUSES[error.cause], name=source.name) from error
+            raise SourceError.about(source.name, error.cause) from error
     elif source.is_file():
         yield file_entry(source)
     else:

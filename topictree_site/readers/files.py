@@ -16,6 +16,8 @@ from .fields import clean_text, distinct, one_line
 from .identify import ending_of, identify
 from .limits import (
     ARCHIVE_BYTES,
+    DEFAULT_LIMITS,
+    MB,
     NESTING,
     TEXT_CHARACTERS,
     Limits,
@@ -163,7 +165,7 @@ def _parts(entry: Entry, parsed: Parsed, modified: str, scratch: str) -> list[En
     claim = claims_in_memory()
     entries = []
     # Splitting a large mailbox takes long, but no longer than its size explains.
-    with off_the_clock():
+    with off_the_clock(DEFAULT_LIMITS.seconds + entry.size / MB):
         for index, part in enumerate(parsed.parts):
             name = one_line(part.name).replace("/", "_").replace("\\", "_")[-200:] or "_"
             location = f"{scratch}-{index}"

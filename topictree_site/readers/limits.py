@@ -35,9 +35,9 @@ def expansion_allowance(packed_bytes: int) -> int:
 
 
 @contextmanager
-def off_the_clock() -> Iterator[None]:
-    """Stop the time limit of the current file, for work that has a limit of its own."""
-    remaining, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+def off_the_clock(seconds: float = 0) -> Iterator[None]:
+    """Stop the time limit of the current file, for work with a limit of its own (0: none)."""
+    remaining, _ = signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
         yield
     finally:

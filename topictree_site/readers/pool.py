@@ -48,24 +48,29 @@ class _Task(NamedTuple):
     scratch: str
 
 
+def child_command(module: str, argument: str) -> list[str]:
+    # -P: the working directory may be the source, whose files must never be run.
+    return [sys.executable, "-P", "-m", module, argument]
+
+
+def child_environment() -> dict[str, str]:
+    search_path = os.pathsep.join(filter(None, [_PACKAGE_HOME, os.environ.get("PYTHONPATH")]))
+    one_thread = dict.fromkeys(
+        ("OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1"
+    )
+    return {**os.environ, **one_thread, "PYTHONPATH": search_path}
+
+
 class _Child:
     def __init__(self, limits: Limits) -> None:
         self.connection, theirs = Pipe()
-        search_path = os.pathsep.join(filter(None, [_PACKAGE_HOME, os.environ.get("PYTHONPATH")]))
         self.process = subprocess.Popen(
-            # -P: the working directory may be the source, whose files must never be run.
-            [sys.executable, "-P", "-m", CHILD_MODULE, str(theirs.fileno())],
+            child_command(CHILD_MODULE, str(theirs.fileno())),
+            env=child_environment(),
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env={
-                **os.environ,
-                "PYTHONPATH": search_path,
-                "OMP_THREAD_LIMIT": "1",
-                "OPENBLAS_NUM_THREADS": "1",
-                "RAYON_NUM_THREADS": "1",
-            },
             start_new_session=True,
         )
         theirs.close()

@@ -27,6 +27,10 @@ CAUSES = {
     "inaccessible": gettext_noop("It could not be opened."),
     "link": gettext_noop("It is a link that leads out of the source, so it was not followed."),
     "bad_line": gettext_noop("This line is not a valid record, so it was not imported."),
+    "extra_cells": gettext_noop(
+        "This line has more cells than the header, so it was not imported. "
+        "Put quotation marks around text that contains the separator."
+    ),
     "bad_date": gettext_noop("Its date is not clear and was left out. Write it as YYYY-MM-DD."),
     "repeated_id": gettext_noop("Its id was already used, so it was given another."),
 }
@@ -52,6 +56,13 @@ class SourceError(ValueError):
         super().__init__(template % values)
         self.template = template
         self.values = values
+        self.cause = ""
+
+    @classmethod
+    def about(cls, name: str, cause: str) -> "SourceError":
+        error = cls("%(name)s: %(cause)s", name=name, cause=CAUSES[cause])
+        error.cause = cause
+        return error
 
 
 class Unreadable(Exception):

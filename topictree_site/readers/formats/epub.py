@@ -1,0 +1,42 @@
+"""EPUB books."""
+
+import posixpath
+import re
+from urllib.parse import unquote
+from zipfile import ZipFile
+
+from ..decoding import decode
+from ..limits import TEXT_CHARACTERS
+from ..parsed import Parsed
+from . import html
+from .package import first, texts, xml_of
+
+# Read as HTML, an XHTML <title/> would never end and swallow the chapter.
+_SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea)\b[^<>]*/>")
+
+
+def read_package(package: ZipFile) -> Parsed:
+    container = xml_of(package, "META-INF/container.xml")
+    index_name = container.find(".//{*}rootfile").get("full-path")
+    index = xml_of(package, index_name)
+    parsed = Parsed(
+        title=first(index, "title"),
+        authors=texts(index, "creator"),
+        tags=texts(index, "subject"),
+        modified=first(index, "date"),
+        trust_title=True,
+    )
+    files = {item.get("id"): unquote(item.get("href", "")) for item in index.iter("{*}item")}
+    encryption = xml_of(package, "META-INF/encryption.xml")
+    locked = {unquote(node.get("URI", "")) for node in encryption.iter("{*}CipherReference")}
+    present = set(package.namelist())
+    for reference in index.iter("{*}itemref"):
+        href = files.get(reference.get("idref"), "")
+        name = posixpath.normpath(posixpath.join(posixpath.dirname(index_name), href))
+        if name in locked:
+            parsed.problem = "password"
+        elif name in present and len(parsed.content) <= TEXT_CHARACTERS:
+            chapter = html.parse(_SELF_CLOSED.sub("", decode(package.read(name))))
+            parsed.heading = parsed.heading or chapter.heading
+            parsed.content += chapter.content + "\n\n"
+    return parsed

@@ -1,0 +1,77 @@
+"""vCard: one person a card."""
+
+import io
+import quopri
+import re
+from pathlib import Path
+from typing import Any
+
+from vobject import base, icalendar, vcard
+
+from ..decoding import decode
+from ..fields import one_line
+from ..parsed import Parsed, Part
+from ..problems import Unreadable
+
+_CARD = re.compile(r"^[ \t]*BEGIN:VCARD", re.IGNORECASE | re.MULTILINE)
+_SHOWN = ("NICKNAME", "TITLE", "ROLE", "ORG", "EMAIL", "TEL", "ADR", "URL", "NOTE")
+
+
+def read(path: Path) -> Parsed:
+    text = decode(path.read_bytes())
+    starts = [match.start() for match in _CARD.finditer(text)]
+    cards = [text[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
+    if not cards:
+        raise Unreadable("damaged")
+    if len(cards) > 1:
+        return Parsed(parts=map(_part, cards), only_parts=True)
+    values = _values(cards[0])
+    name = _name(values)
+    lines = [_plain(value) for field in _SHOWN for value in values.get(field, [])]
+    return Parsed(
+        "\n".join(filter(None, [name, *lines])),
+        name,
+        tags=[
+            tag
+            for value in values.get("CATEGORIES", [])
+            for tag in icalendar.stringToTextValues(value)
+        ],
+        modified=values.get("REV", [""])[0],
+        trust_title=True,
+    )
+
+
+def _part(card: str) -> Part:
+    values = _values(card)
+    name = one_line(_name(values)) or "card"
+    key = one_line(values.get("UID", [name])[0]).replace("/", "_")[:200]
+    return Part(f"{name}.vcf", card.encode(), f"{key}.vcf")
+
+
+def _values(card: str) -> dict[str, list[str]]:
+    """Line by line, so that one line that a phone got wrong does not cost the card."""
+    values: dict[str, list[str]] = {}
+    for line, _ in base.getLogicalLines(io.StringIO(card, newline=None), allowQP=True):
+        try:
+            name, parameters, value, _ = base.parseLine(line.strip())
+        except base.ParseError:
+            continue
+        words = [word.upper() for parameter in parameters for word in parameter]
+        if "QUOTED-PRINTABLE" in words:
+            value = decode(quopri.decodestring(value.encode()))
+        values.setdefault(name.upper(), []).append(value)
+    return values
+
+
+def _name(values: dict[str, list[str]]) -> str:
+    if full := values.get("FN", [""])[0].strip():
+        return _plain(full)
+    family, _, given = values.get("N", [""])[0].partition(";")
+    name = _plain(f"{given.partition(';')[0]} {family}")
+    return name or _plain(values.get("ORG", values.get("EMAIL", [""]))[0])
+
+
+def _plain(value: str) -> str:
+    fields: list[Any] = vcard.splitFields(value)
+    texts = (", ".join(map(str.strip, each)) if isinstance(each, list) else each for each in fields)
+    return ", ".join(text.strip() for text in texts if text.strip())
