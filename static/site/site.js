@@ -1,0 +1,65 @@
+// Behaviour that every page shares: menus, confirmations, copying, messages and the search key.
+const messages = document.querySelector(".messages");
+
+/** Show a message of a failure, in the place of the server's messages. */
+function showFailure(text) {
+  const notice = document.querySelector("#failure-message").content.firstElementChild.cloneNode(true);
+  notice.querySelector("span").textContent = text;
+  messages.replaceChildren(notice);
+}
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (menu !== except) menu.open = false;
+  }
+}
+
+async function copy(button) {
+  // The clipboard API is missing on plain HTTP; the selected text can then be copied by key.
+  const source = document.getElementById(button.dataset.copy);
+  getSelection().selectAllChildren(source);
+  if (!navigator.clipboard) return document.execCommand("copy");
+  await navigator.clipboard.writeText(source.value ?? source.textContent);
+  button.classList.add("copied");
+  setTimeout(() => button.classList.remove("copied"), 1500);
+}
+
+document.addEventListener("click", ({ target }) => {
+  closeMenus(target.closest("details.menu"));
+  target.closest("[data-dismiss]")?.closest(".notice").remove();
+  const copier = target.closest("[data-copy]");
+  if (copier) copy(copier);
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") {
+    document.querySelector("details.menu[open] > summary")?.focus();
+    closeMenus();
+  } else if (event.key === "/" && !event.target.closest("input, textarea, select")) {
+    event.preventDefault();
+    document.querySelector("input[type=search]")?.select();
+  }
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (question && !confirm(question)) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}, true);
+
+document.addEventListener("htmx:sendError", () => showFailure(messages.dataset.offline));
+document.addEventListener("htmx:responseError", ({ detail }) => {
+  showFailure(detail.xhr.status === 404 ? messages.dataset.gone : messages.dataset.failed);
+});
+
+// When a session ends, a fragment's request is led to the sign-in page, which must not be swapped in.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (new URL(detail.xhr.responseURL).pathname === messages.dataset.signIn) {
+    detail.shouldSwap = false;
+    location.reload();
+  }
+});
+
+setTimeout(() => messages.querySelectorAll(".success").forEach((notice) => notice.remove()), 8000);

@@ -1,0 +1,85 @@
+"""The markup of a collapsible tree, for any page that shows one.
+
+Make `Row`s, put `render_tree(rows, label)` in the page and include "shared/tree_assets.html" in its
+head. The markup is the ARIA navigation tree, whose items are real links; `static/site/tree.js` adds
+the keys and loads levels. Rows are joined here because a template loop is some twenty times slower.
+"""
+
+from bisect import bisect
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+from secrets import token_hex
+
+from django.utils.formats import get_format
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+
+CLOSENESS_STEPS = (0.05, 0.12, 0.25, 0.45)
+
+
+@dataclass(slots=True)
+class Row:
+    """One line of a tree. It can be opened if it has `children` or a `children_url`."""
+
+    kind: str  # folder, dossier, document, or more: a link to rows that take its place
+    key: str
+    name: str
+    url: str = ""
+    terms: str = ""  # shown dimmer, after the name
+    count: int | None = None
+    icon: str = ""  # of a document: image, mail, user, sheet, presentation or globe
+    lock: str = ""  # who may read it, if not everyone who sees the tree
+    closeness: float | None = None  # to the next sibling, from 0 to 1
+    children: Sequence["Row"] | None = None
+    children_url: str = ""  # answers with `render_rows` of the children
+    open: bool = False
+    selected: bool = False
+    position: tuple[int, int] | None = None  # (from 1, of how many), where a list is paged
+
+
+def render_tree(rows: Iterable[Row], label: str) -> SafeString:
+    return mark_safe(
+        f'<ul class="tree" role="tree" aria-label="{escape(label)}">{render_rows(rows)}</ul>'
+    )
+
+
+def render_rows(rows: Iterable[Row]) -> SafeString:
+    return mark_safe(_join(rows, str(get_format("THOUSAND_SEPARATOR"))))
+
+
+def _join(rows: Iterable[Row], thousands: str) -> str:
+    return "".join([_render(row, thousands) for row in rows])
+
+
+def _render(row: Row, thousands: str) -> str:
+    name, terms = escape(row.name), escape(row.terms)
+    attributes = f'class="row {row.kind} {row.icon}" data-key="{escape(row.key)}"'
+    text = f'{name} <span class="terms">{terms}</span>' if terms else name
+    inside = f'<span class="label">{text}</span>'
+    below = ""
+    if row.children_url:
+        attributes += f' data-children="{escape(row.children_url)}"'
+    if row.kind != "more" and (row.children_url or row.children is not None):
+        attributes += f' aria-expanded="{"true" if row.open else "false"}"'
+        inside = f'<span class="toggle"></span>{inside}'
+    if row.children is not None:
+        group = f"group-{token_hex(6)}"
+        attributes += f' aria-owns="{group}"'
+        hidden = "" if row.open else " hidden"
+        below = f'<ul role="group" id="{group}"{hidden}>{_join(row.children, thousands)}</ul>'
+    if row.selected:
+        attributes += ' aria-selected="true"'
+    if row.position:
+        attributes += f' aria-posinset="{row.position[0]}" aria-setsize="{row.position[1]}"'
+    if row.lock:
+        inside += f'<span class="lock" role="img" title="{escape(row.lock)}"></span>'
+    if row.count is not None:
+        inside += f' <span class="count">{f"{row.count:,}".replace(",", thousands)}</span>'
+    if row.closeness is not None:
+        said = escape(_("Closeness to the next topic: {:.0%}").format(row.closeness))
+        step = bisect(CLOSENESS_STEPS, row.closeness)
+        attributes += f' aria-description="{said}"'
+        below += f'<span class="closeness step-{step}" title="{said}" aria-hidden="true"></span>'
+    link = f'<a role="treeitem" href="{escape(row.url or "#")}" {attributes}>{inside}</a>'
+    return f'<li role="none">{link}{below}</li>'

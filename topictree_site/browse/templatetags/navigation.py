@@ -1,0 +1,48 @@
+"""The top bar: which pages it links to, and for whom."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from django import template
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+from topictree_site.library.models import Collection, Role
+
+register = template.Library()
+
+
+class Link(NamedTuple):
+    menu: str  # bar, more, collections or account
+    label: StrOrPromise
+    page: str
+    icon: str
+    role: Role = Role.READER  # the least that may open it
+    of_collection: bool = True
+
+
+LINKS = [
+    Link("bar", _("Browse"), "browse", "folder-tree"),
+]
+
+
+@register.inclusion_tag("shared/navigation.html", takes_context=True)
+def navigation(context: template.Context) -> dict[str, Any]:
+    request = context["request"]
+    collections = list(Collection.objects.visible_to(request.user))
+    collection = context.get("collection") or (collections[0] if len(collections) == 1 else None)
+    ranks = list(Role)
+    menus = defaultdict(list)
+    for link in LINKS:
+        allowed = ranks.index(request.user.role) >= ranks.index(link.role)
+        if allowed and (collection or not link.of_collection):
+            url = reverse(link.page, args=[collection.pk] if collection and link.of_collection else [])
+            menus[link.menu].append({"label": link.label, "icon": link.icon, "url": url})
+    return {
+        "request": request,
+        "user": request.user,
+        "collections": collections,
+        "collection": collection,
+        "menus": dict(menus),
+    }

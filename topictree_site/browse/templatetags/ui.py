@@ -1,0 +1,30 @@
+"""Template tags that any page may use."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from django import template
+from django.conf import settings
+from django.shortcuts import resolve_url
+from lucide.templatetags.lucide import lucide
+
+register = template.Library()
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> str:
+    """A decorative Lucide icon, as inline SVG."""
+    return str(lucide(name, size=16, **{"class": "icon", "aria-hidden": "true"}))
+
+
+@register.simple_tag
+def sign_in_url() -> str:
+    return resolve_url(settings.LOGIN_URL)
+
+
+@register.filter
+def stages_before(stages: Iterable[object], stage: str) -> list[str]:
+    """The stages of a job that are over when it is at `stage`."""
+    names = [str(name) for name in stages]
+    return names[: names.index(stage)] if stage in names else []
