@@ -1,0 +1,56 @@
+"""The index as tsvectors, whose four weights stand for the four fields.
+
+A tsvector forgets a term's positions after the 256th and all after 16,383, which would break phrases
+late in a text. So a document is stored as short, overlapping passages.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from topictree_site.library.search.terms import FIELDS, Clause
+
+CREATE = [
+    "CREATE TABLE library_search (document_id bigint NOT NULL, passage tsvector NOT NULL)",
+    "CREATE INDEX library_search_document ON library_search (document_id)",
+    "CREATE INDEX library_search_passage ON library_search USING gin (passage)",
+]
+INSERT = "INSERT INTO library_search VALUES (%s, %s::tsvector)"
+KEY = "document_id"
+COMPACT: list[str] = []  # autovacuum does it
+
+_WEIGHTS = dict(zip(FIELDS, "ACBD", strict=True))
+_PASSAGE_TERMS = 1500
+_OVERLAP = 300  # a query has no more terms than this
+
+
+def rows(document_id: int, fields: Sequence[list[str]]) -> Iterator[tuple[int | str, ...]]:
+    weighted = [
+        (term, weight)
+        for weight, terms in zip(_WEIGHTS.values(), fields, strict=True)
+        for term in (*terms, "_")  # the spacer keeps a phrase within one field
+    ]
+    for start in range(0, max(len(weighted) - _OVERLAP, 1), _PASSAGE_TERMS):
+        passage = enumerate(weighted[start : start + _PASSAGE_TERMS + _OVERLAP], 1)
+        yield document_id, " ".join([f"'{term}':{at}{weight}" for at, (term, weight) in passage])
+
+
+def matches(clauses: Iterable[Clause], *, scored: bool = False) -> tuple[str, list[str]]:
+    """A query for the `id` of each document that meets all clauses, and its `score` if asked."""
+    expressions = [_expression(clause) for clause in clauses]
+    one = "SELECT DISTINCT document_id AS id FROM library_search WHERE passage @@ %s::tsquery"
+    every = " INTERSECT ".join([one] * len(expressions))
+    if not scored:
+        return every, expressions
+    either = " | ".join(expressions)
+    sql = f"""SELECT document_id AS id, MAX(ts_rank(passage, %s::tsquery, 1)) AS score
+        FROM library_search WHERE passage @@ %s::tsquery AND document_id IN ({every})
+        GROUP BY document_id"""
+    return sql, [either, either, *expressions]
+
+
+def _expression(clause: Clause) -> str:
+    # Terms hold no quotation marks or backslashes, and within them nothing else is syntax.
+    weight = _WEIGHTS.get(clause.field, "ABCD")
+    choices = [" <-> ".join(f"'{term}':{weight}" for term in phrase) for phrase in clause.phrases]
+    if clause.beginning:
+        choices.append(f"'{clause.beginning}':*{weight}")
+    return " | ".join(choices)
