@@ -125,6 +125,7 @@ window.Tree = (() => {
       "*": () => rowsIn(row.closest("ul")).forEach((sibling) => toggle(sibling, true)),
     };
     if (event.key in keys) keys[event.key]();
+    else if (event.key === "Enter") row.click();
     else if (event.key === " " && event.timeStamp - typed.at >= TYPING_PAUSE) row.click();
     else if (event.key.length === 1) findTyped(rows, row, event)?.focus();
     else return;

@@ -16,19 +16,31 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 CLOSENESS_STEPS = (0.05, 0.12, 0.25, 0.45)
+_ICONS = {
+    type_: icon
+    for icon, types in {
+        "image": "jpg jpeg png gif tif tiff webp bmp avif svg",
+        "mail": "eml msg mbox",
+        "user": "vcf vcard",
+        "sheet": "xls xlsx xlsm ods csv tsv",
+        "presentation": "ppt pptx odp",
+        "globe": "html htm",
+    }.items()
+    for type_ in types.split()
+}
 
 
 @dataclass(slots=True)
 class Row:
     """One line of a tree. It can be opened if it has `children` or a `children_url`."""
 
-    kind: str  # folder, dossier, document, or more: a link to rows that take its place
+    kind: str  # folder, dossier, document, note, or more: a link to rows that take its place
     key: str
     name: str
     url: str = ""
     terms: str = ""  # shown dimmer, after the name
     count: int | None = None
-    icon: str = ""  # of a document: image, mail, user, sheet, presentation or globe
+    icon: str = ""  # of a document; see `document_icon`
     lock: str = ""  # who may read it, if not everyone who sees the tree
     closeness: float | None = None  # to the next sibling, from 0 to 1
     children: Sequence["Row"] | None = None
@@ -36,6 +48,10 @@ class Row:
     open: bool = False
     selected: bool = False
     position: tuple[int, int] | None = None  # (from 1, of how many), where a list is paged
+
+
+def document_icon(type_: str) -> str:
+    return _ICONS.get(type_, "file-text")
 
 
 def render_tree(rows: Iterable[Row], label: str) -> SafeString:
@@ -81,5 +97,6 @@ def _render(row: Row, thousands: str) -> str:
         step = bisect(CLOSENESS_STEPS, row.closeness)
         attributes += f' aria-description="{said}"'
         below += f'<span class="closeness step-{step}" title="{said}" aria-hidden="true"></span>'
-    link = f'<a role="treeitem" href="{escape(row.url or "#")}" {attributes}>{inside}</a>'
-    return f'<li role="none">{link}{below}</li>'
+    if row.url:
+        attributes += f' href="{escape(row.url)}"'
+    return f'<li role="none"><a role="treeitem" {attributes}>{inside}</a>{below}</li>'

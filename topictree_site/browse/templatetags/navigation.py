@@ -24,6 +24,8 @@ class Link(NamedTuple):
 
 LINKS = [
     Link("bar", _("Browse"), "browse", "folder-tree"),
+    Link("bar", _("Search"), "search", "search"),
+    Link("more", _("Scattered dossiers"), "scattered", "files"),
 ]
 
 
@@ -37,9 +39,13 @@ def navigation(context: template.Context) -> dict[str, Any]:
     for link in LINKS:
         allowed = ranks.index(request.user.role) >= ranks.index(link.role)
         if allowed and (collection or not link.of_collection):
-            url = reverse(link.page, args=[collection.pk] if collection and link.of_collection else [])
+            url = reverse(
+                link.page, args=[collection.pk] if collection and link.of_collection else []
+            )
             menus[link.menu].append({"label": link.label, "icon": link.icon, "url": url})
+    has_box = not context.get("on_search_page")
     return {
+        "search_url": reverse("search", args=[collection.pk]) if collection and has_box else "",
         "request": request,
         "user": request.user,
         "collections": collections,

@@ -6,7 +6,10 @@ from functools import cache
 from django import template
 from django.conf import settings
 from django.shortcuts import resolve_url
+from django.utils.translation import gettext as _
 from lucide.templatetags.lucide import lucide
+
+from topictree_site.browse.rows import document_icon
 
 register = template.Library()
 
@@ -28,3 +31,19 @@ def stages_before(stages: Iterable[object], stage: str) -> list[str]:
     """The stages of a job that are over when it is at `stage`."""
     names = [str(name) for name in stages]
     return names[: names.index(stage)] if stage in names else []
+
+
+@register.simple_tag
+def type_icon(type_: str) -> str:
+    return icon(document_icon(type_))
+
+
+@register.filter
+def percent(share: float) -> str:
+    return _("%(number)d%%") % {"number": round(share * 100)}
+
+
+@register.filter
+def as_text(value: str | list[str]) -> str:
+    """An attribute, which is a text or a list of names."""
+    return value if isinstance(value, str) else ", ".join(value)

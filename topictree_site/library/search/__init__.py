@@ -9,7 +9,15 @@ from topictree_site.library.search.index import (
     create_index,
     drop_index,
     index_documents,
+    search_fields,
     unindex_documents,
 )
 
-__all__ = ["compact_index", "create_index", "drop_index", "index_documents", "unindex_documents"]
+__all__ = [
+    "compact_index",
+    "create_index",
+    "drop_index",
+    "index_documents",
+    "search_fields",
+    "unindex_documents",
+]

@@ -27,11 +27,17 @@ def drop_index(apps: Any = None, schema_editor: Any = None) -> None:
     _execute(["DROP TABLE library_search"])
 
 
-def index_documents(documents: Iterable["Document"]) -> None:
-    """Adds or replaces saved documents. Have their `text` loaded, or each costs a query."""
+def index_documents(
+    documents: Iterable["Document"], fields: Iterable[list[list[str]]] | None = None
+) -> None:
+    """Adds or replaces saved documents. Have their `text` loaded, or each costs a query.
+
+    Their `search_fields` can be worked out beforehand, outside the write transaction.
+    """
     documents = list(documents)
     index = backend()
-    rows = [row for document in documents for row in index.rows(document.pk, _fields(document))]
+    pairs = zip(documents, map(search_fields, documents) if fields is None else fields, strict=True)
+    rows = [row for document, found in pairs for row in index.rows(document.pk, found)]
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         unindex_documents(document.pk for document in documents)
         cursor.executemany(index.INSERT, rows)
@@ -57,7 +63,9 @@ def _execute(statements: Iterable[str]) -> None:
             cursor.execute(statement)
 
 
-def _fields(document: "Document") -> list[list[str]]:
+def search_fields(document: "Document") -> list[list[str]]:
+    """The terms of each of the index's fields. The document need not be saved."""
+
     def listed(texts: Sequence[str]) -> list[str]:
         # The spacer keeps a phrase within one name.
         return [term for text in texts if text for term in (*terms(text, document.language), "_")]

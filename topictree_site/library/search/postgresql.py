@@ -1,7 +1,7 @@
 """The index as tsvectors, whose four weights stand for the four fields.
 
-A tsvector forgets a term's positions after the 256th and all after 16,383, which would break phrases
-late in a text. So a document is stored as short, overlapping passages.
+A tsvector forgets a term's positions after the 256th and all after 16,383, which would break
+phrases late in a text. So a document is stored as short, overlapping passages.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
