@@ -1,0 +1,177 @@
+import gzip
+import json
+import os
+import shutil
+import threading
+from itertools import islice
+from pathlib import Path
+
+import pytest
+from django.conf import settings as django_settings
+from django.contrib.auth.models import Group
+from django.db import connection
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+
+from topictree_site.jobs.models import Job, State
+from topictree_site.jobs.running import execute
+from topictree_site.library.collections import create_collection
+from topictree_site.library.models import Role, User
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+PASSWORD = "correct horse battery"
+
+# Playwright keeps an event loop in the main thread, which Django takes for async code.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_file_storage(settings, tmp_path_factory):
+    settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """`shared("corpora/rocky.jsonl.gz")` is that path, or skips the test where it is absent."""
+
+    def path_of(name):
+        if not (SHARED / name).exists():
+            pytest.skip(f"../shared/{name} is not here")
+        return SHARED / name
+
+    return path_of
+
+
+@pytest.fixture(scope="session")
+def corpus(shared):
+    """`corpus("rocky", 100)` is the first 100 records of that corpus."""
+
+    def records_of(name, limit=None):
+        with gzip.open(shared(f"corpora/{name}.jsonl.gz")) as lines:
+            return [json.loads(line) for line in islice(lines, limit)]
+
+    return records_of
+
+
+@pytest.fixture
+def staff(db):
+    """The group of the reader and the editor."""
+    return Group.objects.create(name="Staff")
+
+
+@pytest.fixture
+def make_user(db):
+    def make(username, role=Role.READER, groups=()):
+        user = User.objects.create_user(username, password=PASSWORD, role=role)
+        user.groups.set(groups)
+        return user
+
+    return make
+
+
+@pytest.fixture
+def admin(make_user):
+    return make_user("admin", Role.ADMIN)
+
+
+@pytest.fixture
+def editor(make_user, staff):
+    return make_user("editor", Role.EDITOR, [staff])
+
+
+@pytest.fixture
+def reader(make_user, staff):
+    return make_user("reader", Role.READER, [staff])
+
+
+@pytest.fixture
+def outsider(make_user):
+    return make_user("outsider")
+
+
+@pytest.fixture
+def collection(staff):
+    """An empty collection that is shared with the reader and the editor."""
+    collection = create_collection("Handbook")
+    collection.reader_groups.add(staff)
+    return collection
+
+
+@pytest.fixture
+def client_of(db):
+    def signed_in(user):
+        client = Client()
+        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return signed_in
+
+
+def run_waiting_jobs():
+    waiting = Job.objects.filter(state=State.QUEUED, in_foreground=False).order_by("pk")
+    last = 0
+    while job := waiting.filter(pk__gt=last).first():
+        execute(last := job.pk)
+
+
+@pytest.fixture
+def run_jobs(db):
+    """Call it to run every waiting job here and now."""
+    return run_waiting_jobs
+
+
+@pytest.fixture
+def worker(transactional_db):
+    """Runs jobs in the background for the length of the test."""
+    stop = threading.Event()
+
+    def work():
+        while not stop.wait(0.05):
+            run_waiting_jobs()
+        connection.close()
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    yield
+    stop.set()
+    thread.join()
+
+
+@pytest.fixture(scope="session")
+def browser_type_launch_args(browser_type_launch_args):
+    names = ("chromium", "chromium-browser", "google-chrome")
+    executable = next(filter(None, map(shutil.which, names)), None)
+    if not executable:
+        give_up = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
+        give_up("Chromium is not installed")
+    return {**browser_type_launch_args, "executable_path": executable}
+
+
+@pytest.fixture
+def page_of(live_server, transactional_db, new_context, client_of):
+    """`page_of(user)` is a browser page, signed in, on which `goto("/")` opens the site.
+
+    A script error or a breach of the content security policy fails the test.
+    """
+    faults = []
+
+    def note_policy_breach(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    def open_page(user=None, **context_options):
+        context = new_context(**{"base_url": live_server.url, **context_options})
+        if user:
+            name = django_settings.SESSION_COOKIE_NAME
+            session = client_of(user).cookies[name].value
+            context.add_cookies([{"name": name, "value": session, "url": live_server.url}])
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", note_policy_breach)
+        return page
+
+    yield open_page
+    assert faults == []

@@ -1,0 +1,45 @@
+"""Finds the jobs whose process has died, and tries them again or marks them failed."""
+
+import os
+import socket
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from topictree_site.jobs.models import Job, State
+
+MAX_ATTEMPTS = 3
+SILENCE_ELSEWHERE = timedelta(minutes=2)
+# A live process of this machine can be silent for long, behind its own write lock.
+SILENCE_HERE = timedelta(minutes=15)
+
+
+def recover_jobs() -> None:
+    held = Job.objects.active().filter(Q(state=State.RUNNING) | Q(in_foreground=True))
+    for job in filter(_is_abandoned, held):
+        unchanged = Job.objects.filter(pk=job.pk, state=job.state, heartbeat_at=job.heartbeat_at)
+        if job.cancel_requested:
+            unchanged.update(state=State.CANCELLED, finished_at=timezone.now())
+        elif job.attempts < MAX_ATTEMPTS and not job.in_foreground:
+            unchanged.update(state=State.QUEUED, stage="", fraction=0, detail="")
+        else:
+            unchanged.update(
+                state=State.FAILED,
+                finished_at=timezone.now(),
+                error=_("The process stopped before the work was done, perhaps short of memory."),
+            )
+
+
+def _is_abandoned(job: Job) -> bool:
+    silence = timezone.now() - (job.heartbeat_at or job.created_at)
+    if job.host != socket.gethostname() or job.pid is None or os.name != "posix":
+        return silence > SILENCE_ELSEWHERE
+    try:
+        os.kill(job.pid, 0)  # sends nothing; only asks whether the process exists
+    except ProcessLookupError:
+        return True
+    except PermissionError:
+        pass
+    return silence > SILENCE_HERE

@@ -1,0 +1,19 @@
+"""The log of who changed what."""
+
+from topictree_site.library.models import Change, Collection, Document, Viewer
+
+
+def record(user: Viewer | None, action: str, subject: object = "", detail: str = "") -> None:
+    """Logs a change. Mark `action` with `gettext_noop`: it is translated when it is shown.
+
+    A line about a document loses its words when the document is erased, so pass the document
+    itself as the subject, and keep its title out of other lines.
+    """
+    Change.objects.create(
+        username=user.get_username() if user else "",
+        action=action,
+        subject=str(subject),
+        detail=detail,
+        collection_id=subject.pk if isinstance(subject, Collection) else getattr(subject, "collection_id", None),
+        document_id=subject.pk if isinstance(subject, Document) else None,
+    )
