@@ -18,14 +18,11 @@ _SPELLINGS = {
     "content": "content contents text body fulltext inhalt contenu texte testo description"
     " abstract summary beschreibung",
     "folder": "folder folderpath directory ordner dossier cartella path pfad",
-    "modified": "modified lastmodified datemodified modifieddate updated date geändert datum"
-    " created",
+    "modified": "modified lastmodified datemodified modifieddate updated date geändert datum created",
     "type": "type filetype documenttype typ tipo",
 }
 _FIELD_AND_RANK = {
-    spelling: (name, rank)
-    for name, spellings in _SPELLINGS.items()
-    for rank, spelling in enumerate(spellings.split())
+    spelling: (name, rank) for name, spellings in _SPELLINGS.items() for rank, spelling in enumerate(spellings.split())
 }
 _UNTITLED_LENGTH = 80
 

@@ -7,7 +7,7 @@ from typing import Any
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 
-_NUMERIC = re.compile(r"(\d{1,2})\s?([./-])\s?(\d{1,2})\s?\2\s?(?:\d{4}|\d{2})\b")
+_NUMERIC = re.compile(r"(?<![\d./-])(\d{1,2})\s?([./-])\s?(\d{1,2})\s?\2\s?(?:\d{4}|\d{2})\b")
 _SPREADSHEET_DAYS = re.compile(r"\d{5}(\.\d+)?")
 _UNIX_TIME = re.compile(r"(\d{9,10})(\d{3}|\.\d+)?")
 _NO_DATE = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", "nan", "\\n"}
@@ -100,8 +100,5 @@ def _moment(value: str, order: str) -> date | None:
 def _parser() -> Any:
     from dateutil.parser import parser, parserinfo
 
-    months = [
-        (*english, *other.split())
-        for english, other in zip(parserinfo.MONTHS, _MONTHS, strict=True)
-    ]
+    months = [(*english, *other.split()) for english, other in zip(parserinfo.MONTHS, _MONTHS, strict=True)]
     return parser(type("Months", (parserinfo,), {"MONTHS": months})())

@@ -79,7 +79,7 @@ def _entry(path: str, folder: str, name: str, location: str, status: os.stat_res
 def _shown(name: str) -> str:
     """A name from the file system as text, the same whichever system wrote it."""
     if not name.isascii() and re.search("[\udc80-\udcff]", name):
-        name = os.fsencode(name).decode("cp1252", errors="replace")
+        (name,) = _decoded([os.fsencode(name)], ("utf-8", "cp1252"))
     return one_line(name) or "_"
 
 
@@ -169,16 +169,17 @@ def _member_names(members: list[zipfile.ZipInfo]) -> list[str]:
         else:
             unmarked[index] = raw
     if unmarked:
-        import chardet
-
-        encoding = chardet.detect(
-            b"\n".join(unmarked.values()),
-            include_encodings=_ARCHIVE_NAME_ENCODINGS,
-            no_match_encoding="cp850",
-        )["encoding"]
-        for index, raw in unmarked.items():
-            names[index] = raw.decode(encoding or "cp850", errors="replace")
+        decoded = _decoded(unmarked.values(), _ARCHIVE_NAME_ENCODINGS)
+        for index, name in zip(unmarked, decoded, strict=True):
+            names[index] = name
     return names
+
+
+def _decoded(names: Collection[bytes], encodings: tuple[str, ...]) -> list[str]:
+    import chardet
+
+    found = chardet.detect(b"\n".join(names), include_encodings=encodings, no_match_encoding=None)
+    return [name.decode(found["encoding"] or encodings[1], errors="replace") for name in names]
 
 
 def _unicode_path(extra: bytes, raw_name: bytes) -> str:

@@ -5,23 +5,34 @@ import unicodedata
 from collections.abc import Iterable
 
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
+_COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
 _LINE_ENDS = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
-_BLANK_LINES = re.compile(r"\n(?:[ \t]*\n){2,}")
+_BLANK_LINES = re.compile(r"\n\n\n+")
 _LIGATURES = re.compile("[\ufb00-\ufb06]")
 _NAME_SEPARATORS = re.compile(r";#?|[|\n；]")
 _TAG_SEPARATORS = re.compile("[,，、]")
+
+
+def _printable(text: str) -> str:
+    return _CONTROLS.sub("", _COLOUR_CODES.sub("", text))
+
+
+def plain_characters(text: str) -> str:
+    """With one kind of line end and of space, and nothing that a database would refuse."""
+    return _printable(_LINE_ENDS.sub("\n", text)).replace("\xa0", " ")
 
 
 def one_line(value: str) -> str:
     """Composed Unicode on one line, with single spaces."""
     if value.isascii() and value.isprintable() and "  " not in value:
         return value.strip()
-    return " ".join(unicodedata.normalize("NFC", _CONTROLS.sub("", value)).split())
+    return " ".join(unicodedata.normalize("NFC", _printable(value)).split())
 
 
 def clean_text(text: str) -> str:
-    """Composed Unicode with plain line ends, fit for any database."""
-    text = _BLANK_LINES.sub("\n\n", _CONTROLS.sub("", _LINE_ENDS.sub("\n", text))).strip()
+    """Composed Unicode in plain characters, without stray white space."""
+    lines = map(str.rstrip, plain_characters(text).split("\n"))
+    text = _BLANK_LINES.sub("\n\n", "\n".join(lines)).strip()
     if text.isascii():
         return text
     text = _LIGATURES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)

@@ -13,7 +13,7 @@ import orjson
 
 from .columns import make_record
 from .dates import parse_date
-from .limits import LINE_BYTES, MB
+from .limits import LINE_BYTES, MB, TABLE_BYTES
 from .problems import OnProblem, Problem, SourceError, gettext_noop
 from .record import Record
 
@@ -45,15 +45,17 @@ def read_json_lines(
     if first_problem and not found:
         raise SourceError(
             gettext_noop(
-                "%(name)s has no records. Each line must be one JSON object, in UTF-8, "
-                "with a title or content."
+                "%(name)s has no records. Each line must be one JSON object, in UTF-8, with a title or content."
             ),
             name=path.name,
         )
 
 
 def _record(line: bytes | str) -> Record:
-    row = orjson.loads(line)
+    try:
+        row = orjson.loads(line)
+    except orjson.JSONDecodeError:  # perhaps cut from an array, comma and all
+        row = orjson.loads(line.rstrip()[:-1] if line.rstrip()[-1:] in (b",", ",") else line)
     if not isinstance(row, dict) or not (record := make_record(row)).title:
         raise json.JSONDecodeError("expected an object with a title or content", "", 0)
     return record
@@ -76,7 +78,7 @@ def _lines(path: Path, progress: Callable[[float], None]) -> Iterator[Any]:
                 if number % _LINES_BETWEEN_REPORTS == 0 and size > 1:
                     progress(file.tell() / size)
                 yield line
-        except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError) as error:
+        except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError, orjson.JSONDecodeError) as error:
             raise SourceError(
                 gettext_noop("%(name)s is damaged or incomplete: %(error)s"),
                 name=path.name,
@@ -89,4 +91,12 @@ def _stream(file: io.BufferedReader) -> IO[Any]:
     if file.peek(2)[:2] == b"\x1f\x8b":
         stream = io.BufferedReader(gzip.GzipFile(fileobj=file), MB)
     encoding = json.detect_encoding(stream.peek(4)[:4])
-    return stream if encoding == "utf-8" else io.TextIOWrapper(stream, encoding)
+    is_array = stream.peek(16)[:16].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"[")
+    if encoding != "utf-8":
+        stream = io.TextIOWrapper(stream, encoding)
+    return _array_as_lines(stream.read(TABLE_BYTES)) if is_array else stream
+
+
+def _array_as_lines(text: bytes | str) -> IO[bytes]:
+    """Many programs export one JSON array instead."""
+    return io.BytesIO(b"\n".join(map(orjson.dumps, orjson.loads(text))))

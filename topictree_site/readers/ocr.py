@@ -48,9 +48,7 @@ def recognise(picture: "Image") -> str:
     words = [row for row in rows if len(row) == 12 and row[11].strip()]
     lines = [list(line) for _, line in groupby(words, key=lambda row: row[1:5])]
     return "\n".join(
-        " ".join(row[11] for row in line)
-        for line in lines
-        if mean(float(row[10]) for row in line) >= _LEAST_CONFIDENCE
+        " ".join(row[11] for row in line) for line in lines if mean(float(row[10]) for row in line) >= _LEAST_CONFIDENCE
     )
 
 

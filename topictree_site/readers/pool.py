@@ -55,9 +55,7 @@ def child_command(module: str, argument: str) -> list[str]:
 
 def child_environment() -> dict[str, str]:
     search_path = os.pathsep.join(filter(None, [_PACKAGE_HOME, os.environ.get("PYTHONPATH")]))
-    one_thread = dict.fromkeys(
-        ("OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1"
-    )
+    one_thread = dict.fromkeys(("OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
     return {**os.environ, **one_thread, "PYTHONPATH": search_path}
 
 

@@ -25,6 +25,7 @@ CAUSES = {
     "memory": gettext_noop("Reading it took more than the memory limit."),
     "crash": gettext_noop("The reader crashed on it."),
     "inaccessible": gettext_noop("It could not be opened."),
+    "in_use": gettext_noop("It changed while it was read. The next import will take it."),
     "link": gettext_noop("It is a link that leads out of the source, so it was not followed."),
     "bad_line": gettext_noop("This line is not a valid record, so it was not imported."),
     "extra_cells": gettext_noop(

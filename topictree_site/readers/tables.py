@@ -25,6 +25,7 @@ from .record import Record
 from .sources import claims_in_memory, unique
 
 _SEPARATORS = ",;\t|"
+_SAYS_SOMETHING = re.compile(r"[^\s`=*_-]").search  # more than a ruled line
 _HEADER_WITHIN = 50  # rows
 _TEXT_ENDINGS = (".csv", ".tsv", ".tab")
 
@@ -111,7 +112,7 @@ def _under_headers(name: str, rows: Iterable[_Row]) -> Iterator[tuple[_Row, dict
     """Each row by the headings of its sheet; None for one with more cells than headings."""
     found = False
     for sheet, sheet_rows in groupby(rows, key=lambda row: row.sheet):
-        filled = (row for row in sheet_rows if any(map(str.strip, row.cells)))
+        filled = (row for row in sheet_rows if any(map(_SAYS_SOMETHING, row.cells)))
         opening = list(islice(filled, _HEADER_WITHIN))
         header = max(opening, key=lambda row: _header_score(row.cells), default=None)
         if header is None or not _header_score(header.cells):
@@ -167,9 +168,7 @@ def _separator_score(text: io.TextIOWrapper, separator: str) -> tuple[int, int]:
     csv.field_size_limit(TABLE_BYTES)
     lines = re.split("[\r\n]+", text.read(64 * 1024))[: 2 * _HEADER_WITHIN]
     rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
-    return max(
-        (score, len(cells) * bool(score)) for cells in rows for score in [_header_score(cells)]
-    )
+    return max((score, len(cells) * bool(score)) for cells in rows for score in [_header_score(cells)])
 
 
 def _text_rows(name: str, text: io.TextIOWrapper, separator: str) -> Iterator[_Row]:

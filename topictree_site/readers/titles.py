@@ -10,7 +10,7 @@ _LONGEST_TITLE = 500
 
 _JUNK = re.compile(
     r"""
-    microsoft\ (?:office\ )?(?:word|powerpoint|excel|visio|outlook)(?:\ [-–]\ .*|[ -]\w+)?
+    microsoft\ (?:office\ )?(?:word|powerpoint|excel|visio|outlook)(?:\ [-–]\ .*|[ -]do[ck]ument)?
     | (?:(?:new|neues?|nouveau|nuovo|untitled|unbenanntes?|blank)\ )?
       (?:(?:powerpoint|word|excel)[ -])?
       (?:do[ck]ument[oi]?|doc|pr[eéä]sentation|presentazione|slide|folie|diapositiv[ae]|book|mappe

@@ -42,9 +42,7 @@ def read(path: Path) -> Parsed:
         _check_size(picture)
         stored = _stored(picture)
         exif = picture.getexif()
-        taken = exif.get_ifd(ExifTags.IFD.Exif).get(_TAG.DateTimeOriginal) or exif.get(
-            _TAG.DateTime
-        )
+        taken = exif.get_ifd(ExifTags.IFD.Exif).get(_TAG.DateTimeOriginal) or exif.get(_TAG.DateTime)
         parsed = Parsed(
             content="\n".join(text for text in stored["caption"][:1] if not is_junk(text.strip())),
             title=next(iter(stored["title"]), ""),

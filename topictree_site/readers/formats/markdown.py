@@ -14,15 +14,13 @@ from ..parsed import Parsed
 from . import html
 from .text import read_text
 
-_FRONT_MATTER = re.compile(
-    r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE
-)
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _SIMPLE_LINE = re.compile(r"^(\w+)[ \t]*[:=][ \t]*(.+)$", re.MULTILINE)
 _RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def read(path: Path) -> Parsed:
-    text = re.sub("\r\n?", "\n", read_text(path))
+    text = read_text(path)
     match = _FRONT_MATTER.match(text)
     front = _front_matter(match[1], match[2]) if match else {}
     parsed = html.parse(_RENDERER.render(text[match.end() :] if match and front else text))

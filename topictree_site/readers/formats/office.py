@@ -15,9 +15,7 @@ from ..titles import is_junk
 from .package import first, xml_of
 
 # Word derives a style's id from its name in the writer's language.
-_HEADING_STYLE = re.compile(
-    r"(?:title|titel|titre|titolo|t[ií]?tulo|heading|berschrift|kop|rubrik)\d?", re.IGNORECASE
-)
+_HEADING_STYLE = re.compile(r"(?:title|titel|titre|titolo|t[ií]?tulo|heading|berschrift|kop|rubrik)\d?", re.IGNORECASE)
 _OPENING_BYTES = 64 * 1024
 _SLIDE_TITLE = re.compile(r"\s*#+ (.*)")
 
@@ -48,7 +46,7 @@ def read_body(parsed: Parsed, path: Path, kind: Any) -> None:
             parsed.content = re.sub(r"(?m)^---$", "", parsed.content)
         if kind in ("doc", "ppt", "pptx") and is_junk(parsed.title.strip()):
             heading = _SLIDE_TITLE.match(document.to_markdown())
-            parsed.heading = re.sub(r"\\(.)|\*+", r"\1", heading[1]) if heading else ""
+            parsed.heading = re.sub(r"\\(.)|\*\*+", r"\1", heading[1]) if heading else ""
 
 
 def _word_heading(package: ZipFile) -> str:

@@ -13,10 +13,7 @@ _AFTER = {"p": "\n", "h": "\n", "line-break": "\n", "tab": "\t", "s": " "}
 _UNSEEN = ("tracked-changes", "annotation", "note-citation", "binary-data")
 _HEADINGS = etree.XPath(
     "//text:h | //text:p[@text:style-name='Title'] | //*[@presentation:class='title']",
-    namespaces={
-        name: f"urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"
-        for name in ("text", "presentation")
-    },
+    namespaces={name: f"urn:oasis:names:tc:opendocument:xmlns:{name}:1.0" for name in ("text", "presentation")},
 )
 
 

@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 from ..decoding import decode
+from ..fields import plain_characters
 from ..limits import TEXT_CHARACTERS
 from ..parsed import Parsed
 
 # Only an underline marks a heading: the first line of a note is as often "Dear all,".
-_UNDERLINED = re.compile(r"\s*(?:[=#*-]{3,}\s*\n)?(.{1,200})\r?\n[=-]{3,}[ \t]*\r?\n")
+_UNDERLINED = re.compile(r"\s*(?:[=#*-]{3,}\s*\n)?(.{1,200})\n[=-]{3,}[ \t]*\n")
 
 
 def read_text(path: Path) -> str:
@@ -17,7 +18,7 @@ def read_text(path: Path) -> str:
         data = file.read(4 * TEXT_CHARACTERS + 8)
         if len(data) > 4 * TEXT_CHARACTERS:
             data += file.readline(TEXT_CHARACTERS)
-    return decode(data)
+    return plain_characters(decode(data))
 
 
 def read(path: Path) -> Parsed:

@@ -31,11 +31,7 @@ def read(path: Path) -> Parsed:
     return Parsed(
         "\n".join(filter(None, [name, *lines])),
         name,
-        tags=[
-            tag
-            for value in values.get("CATEGORIES", [])
-            for tag in icalendar.stringToTextValues(value)
-        ],
+        tags=[tag for value in values.get("CATEGORIES", []) for tag in icalendar.stringToTextValues(value)],
         modified=values.get("REV", [""])[0],
         trust_title=True,
     )

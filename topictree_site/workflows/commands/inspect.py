@@ -22,12 +22,8 @@ _WHEN_SET = ("extra", "stored_title", "attachments")
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="topictree inspect", description=__doc__)
     parser.add_argument("file", help="a file, or any other source")
-    parser.add_argument(
-        "--dates", choices=[DAY_FIRST, MONTH_FIRST], help="how to read 01/02/2024 in a table"
-    )
-    parser.add_argument(
-        "--as-document", action="store_true", help="read a table as one document, not as a list"
-    )
+    parser.add_argument("--dates", choices=[DAY_FIRST, MONTH_FIRST], help="how to read 01/02/2024 in a table")
+    parser.add_argument("--as-document", action="store_true", help="read a table as one document, not as a list")
     options = parser.parse_args(argv)
     try:
         for record in _records(existing(options.file), options.dates or "", options.as_document):

@@ -1,0 +1,1 @@
+"""Imports: from a source to stored, indexed and filed documents, with a report."""

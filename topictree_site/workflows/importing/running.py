@@ -1,0 +1,139 @@
+"""Starting imports, from a command, a page or a schedule."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from topictree_site.jobs.models import ACTIVE_STATES, State
+from topictree_site.jobs.progress import JobFailed, Progress
+from topictree_site.jobs.running import enqueue, run_now
+from topictree_site.library.collections import choose_collection
+from topictree_site.library.errors import Refused
+from topictree_site.library.models import Collection, User
+from topictree_site.readers.problems import CAUSES, SourceError
+from topictree_site.readers.sources import existing, is_list
+from topictree_site.workflows.importing.destinations import ServerDestination
+from topictree_site.workflows.importing.importer import Importer
+from topictree_site.workflows.importing.models import Report, Source
+
+KEPT_REPORTS = 20
+READING_SHARE = 0.95  # of the progress bar; the rest is filing
+
+
+def explain(error: SourceError) -> str:
+    values = error.values | ({"cause": _(CAUSES[error.cause])} if error.cause else {})
+    return _(error.template) % values
+
+
+def checked_path(path: str | Path) -> Path:
+    """The absolute path of a source that exists and is not the site's own data."""
+    try:
+        found = Path(os.path.abspath(existing(path)))
+    except SourceError as error:
+        raise Refused(explain(error)) from error
+    if found.resolve().is_relative_to(settings.DATA_DIR.resolve()) and not is_list(found):
+        raise Refused(_("The site's own data folder cannot be imported."))
+    return found
+
+
+def find_source(collection: Collection, path: str | Path, **options: Any) -> Source:
+    """The collection's source for this path, made if it is new, with `options` set on it."""
+    known = {"collection": collection, "path": str(checked_path(path)), "upload_folder": None}
+    return Source.objects.update_or_create(**known, defaults=options)[0]
+
+
+def job_options(source: Source, user: User | None = None) -> dict[str, Any]:
+    """Imports into one collection run in turn; an upload need not wait for a whole drive."""
+    queue = "upload" if source.is_upload else "import"
+    return {
+        "title": _("Upload") if source.is_upload else _("Import %(path)s") % {"path": source.path},
+        "lock": f"{queue}:{source.collection_id}",
+        "collection_id": source.collection_id,
+        "user_id": user.pk if user else None,
+    }
+
+
+def start_import(source: Source, user: User | None = None, *, retry: bool = False) -> Report:
+    """Hands the import to a worker. If one is already waiting, its report is returned."""
+    with transaction.atomic():
+        waiting = source.reports.filter(job__state=State.QUEUED, job__in_foreground=False).first()
+        if waiting and not retry:
+            return waiting
+        report = Report.objects.create(source=source, user=user)
+        arguments = {"report_id": report.pk, "retry": retry}
+        report.job = enqueue(run_import, arguments, **job_options(source, user))
+        report.save(update_fields=["job"])
+    return report
+
+
+def import_now(collection: Collection, path: str | Path, *, retry: bool = False, **options: Any) -> Report:
+    """Imports here and now, with a progress bar on a terminal. Raises Refused or JobFailed."""
+    source = find_source(collection, path, **options)
+    report = Report.objects.create(source=source)
+    run_now(run_import, {"report_id": report.pk, "retry": retry}, **job_options(source))
+    report.refresh_from_db()
+    return report
+
+
+def import_demo() -> Collection:
+    from topictree_site.workflows.importing.demo import write_demo
+
+    collection = choose_collection(_("Demo: library reference"), create_as="Demo")
+    import_now(collection, write_demo(settings.DATA_DIR / "demo.jsonl"))
+    return collection
+
+
+def run_import(progress: Progress, report_id: int, retry: bool = False) -> dict[str, int]:
+    with importing(progress, report_id) as report:
+        path = existing(report.source.path)
+        holds_files = path.is_dir() or path.suffix.lower() == ".zip"
+        destination = ServerDestination(report.source, holds_files)
+        with closing(Importer(report, destination, progress.part(0, READING_SHARE))) as importer:
+            if is_list(path):
+                importer.import_list(path)
+            else:
+                importer.import_files(path, retry=retry)
+            importer.store.save_report()
+    return {"report_id": report.pk}
+
+
+@contextmanager
+def importing(progress: Progress, report_id: int) -> Iterator[Report]:
+    """What every import job does before and after its reading."""
+    reports = Report.objects.filter(source__collection__deleted=False)
+    report = reports.select_related("source__collection").filter(pk=report_id).first()
+    if report is None:
+        raise JobFailed(_("The source or its collection has been removed."))
+    # After a killed worker, what the first attempt stored is counted as unchanged.
+    report.problems.all().delete()
+    for count in Report.COUNTS:
+        setattr(report, count, 0)
+    report.job = progress.job
+    report.save()
+    outdated = report.source.reports.exclude(job__state__in=ACTIVE_STATES)[KEPT_REPORTS:]
+    Report.objects.filter(pk__in=list(outdated.values_list("pk", flat=True))).delete()
+    try:
+        yield report
+    except SourceError as error:
+        raise JobFailed(explain(error)) from error
+    if _may_have_unfiled_documents(report) and report.source.collection.builds.exists():
+        # Imported here, so that an import with nothing to file never loads the builder.
+        from topictree_site.workflows.filing import file_new_documents
+
+        file_new_documents(report.source.collection, progress=progress.part(READING_SHARE, 1))
+    report.finished_at = timezone.now()
+    report.save(update_fields=["finished_at"])
+
+
+def _may_have_unfiled_documents(report: Report) -> bool:
+    """Also after an import that was interrupted between storing and filing."""
+    previous = report.source.reports.filter(pk__lt=report.pk).first()
+    is_repeated = report.job is not None and report.job.attempts > 1
+    return bool(report.added or is_repeated or (previous and not previous.finished_at))

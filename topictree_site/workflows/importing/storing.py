@@ -1,0 +1,258 @@
+"""Writes one batch of arrivals: new documents, new versions and moves."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Model
+
+from topictree_site.library.counts import Place, adjust
+from topictree_site.library.models import Document, DocumentText, Version
+from topictree_site.library.readerships import Readerships
+from topictree_site.library.search import index_documents, search_fields
+from topictree_site.readers.problems import CAUSES, Problem
+from topictree_site.workflows.importing.arrivals import Arrival
+from topictree_site.workflows.importing.destinations import Destination
+from topictree_site.workflows.importing.ledger import Ledger
+from topictree_site.workflows.importing.models import Report, ReportedProblem
+
+# The file is there but could not be had this time; it is tried again by the next import.
+PASSING_PROBLEMS = ("inaccessible", "in_use")
+_REMEMBERED_ARRIVALS = 20
+
+
+class Store:
+    def __init__(self, report: Report, destination: Destination, ledger: Ledger) -> None:
+        self.report, self.destination, self.ledger = report, destination, ledger
+        self.source = report.source
+        self.problems: list[ReportedProblem] = []
+        self._readerships = Readerships(self.source.collection_id)
+        self._count_changes: Counter[Place] = Counter()
+
+    def note(self, problem: Problem, document_id: int | None = None) -> None:
+        self.note_message(problem.where, CAUSES[problem.cause], problem.detail, document_id)
+
+    def note_message(self, where: str, message: str, detail: str, document_id: int | None) -> None:
+        self.problems.append(
+            ReportedProblem(
+                report=self.report,
+                document_id=document_id,
+                where=where,
+                message=message,
+                detail=detail.replace("\0", "")[:200],
+            )
+        )
+
+    def write(self, arrivals: Sequence[Arrival]) -> list[str]:
+        """Stores the batch in one transaction. Returns the originals that were not needed."""
+        erased = self.destination.erased([arrival.record.id for arrival in arrivals])
+        unwanted = [arrival.original for arrival in arrivals if arrival.record.id in erased]
+        new, changed = self._sort([each for each in arrivals if each.record.id not in erased])
+        for arrival in (*new, *changed.values()):
+            arrival.analyse()
+        drafts = [self._draft(arrival) for arrival in new]
+        searchable = [search_fields(draft) for draft in drafts]
+        with transaction.atomic():
+            self.destination.refresh()
+            self._count_changes.clear()
+            self._add(new, drafts)
+            index_documents(drafts, searchable)
+            self._update(changed)
+            adjust(self._count_changes)
+            self.save_report()
+        return unwanted
+
+    def save_report(self) -> None:
+        mentioned = {problem.document_id for problem in self.problems} - {None}
+        with transaction.atomic():
+            # A document can be erased at any moment, and its name must go with it.
+            kept = {None, *Document.objects.only("pk").in_bulk(mentioned)}
+            ReportedProblem.objects.bulk_create(p for p in self.problems if p.document_id in kept)
+            self.report.save(update_fields=[*Report.COUNTS, "arrivals", "finished_at"])
+        self.problems.clear()
+
+    def _sort(self, arrivals: Sequence[Arrival]) -> tuple[list[Arrival], dict[int, Arrival]]:
+        """The arrivals that are new, and those that change a stored document, by its id."""
+        rows = (
+            self.destination.candidates()
+            .filter(source_id__in=[arrival.record.id for arrival in arrivals])
+            .values_list("source_id", "pk", "source", "fingerprint", "gone_at", "source_path")
+        )
+        own, foreign = {}, {}
+        for key, pk, source, fingerprint, gone_at, source_path in rows:
+            if source == self.source.pk:
+                own[key] = pk, (fingerprint, gone_at, source_path)
+            else:
+                foreign[key, fingerprint] = pk
+        self.ledger.arrived(pk for pk, _ in own.values())
+        new, changed = [], {}
+        for arrival in arrivals:
+            record = arrival.record
+            if record.id in own:
+                pk, state = own[record.id]
+                current = arrival.fingerprint, None, self.destination.source_path(record)
+                if state == current or record.problem in PASSING_PROBLEMS:
+                    self.report.unchanged += 1
+                    self._note_problem(arrival, pk)
+                else:
+                    changed[pk] = arrival
+            elif match := foreign.get((record.id, arrival.fingerprint)) or self._moved(arrival):
+                # The very same document from another path: the drive was mounted elsewhere.
+                changed[match] = arrival
+            else:
+                new.append(arrival)
+        return new, changed
+
+    def _moved(self, arrival: Arrival) -> int | None:
+        if not arrival.original:
+            return None
+        return self.ledger.take_moved(arrival.original, arrival.record.filename)
+
+    def _note_problem(self, arrival: Arrival, document_id: int) -> None:
+        record = arrival.record
+        if record.problem:
+            self.note(Problem(record.id, record.problem, record.detail), document_id)
+
+    def _values(self, arrival: Arrival) -> dict[str, Any]:
+        record = arrival.record
+        return {
+            "title": record.title,
+            "authors": list(record.authors),
+            "tags": list(record.tags),
+            "type": record.type,
+            "modified": arrival.modified,
+            "language": arrival.language,
+            "problem": CAUSES.get(record.problem, ""),
+            "original": arrival.original,
+            "filename": record.filename,
+            "size": arrival.size,
+            "source": self.source.pk,
+            "source_id": record.id,
+            "source_path": self.destination.source_path(record),
+            "fingerprint": arrival.fingerprint,
+            "gone_at": None,
+        }
+
+    def _draft(self, arrival: Arrival) -> Document:
+        document = Document(collection_id=self.source.collection_id, **self._values(arrival))
+        _text(document, arrival, arrival.record.extra)
+        return document
+
+    def _add(self, arrivals: Sequence[Arrival], documents: list[Document]) -> None:
+        for document, arrival in zip(documents, arrivals, strict=True):
+            folder = self.destination.folder(arrival.record.folder)
+            document.folder_id, document.binned_at = folder.pk, folder.binned_at
+            document.readership_id = self._readership_of_new(arrival, folder.readership_id)
+            self._count(document, +1)
+        Document.objects.bulk_create(documents)
+        for document, arrival in zip(documents, arrivals, strict=True):
+            self._note_problem(arrival, document.pk)
+            document.text.document_id = document.pk
+        DocumentText.objects.bulk_create(document.text for document in documents)
+        self.report.added += len(documents)
+        room = _REMEMBERED_ARRIVALS - len(self.report.arrivals)
+        self.report.arrivals += [document.pk for document in documents[:room]]
+
+    def _readership_of_new(self, arrival: Arrival, readership: int) -> int:
+        """A file that was both moved and edited looks new, but must not gain readers by that."""
+        if arrival.record.filename:
+            for earlier in self.ledger.readerships_of_missing(arrival.record.filename):
+                readership = self._readerships.narrowest(readership, earlier)
+        return readership
+
+    def _update(self, arrivals: dict[int, Arrival]) -> None:
+        # Read again under the lock: somebody may have edited them since they were sorted.
+        documents = Document.objects.select_for_update().in_bulk(arrivals)
+        old_texts = DocumentText.objects.in_bulk(documents)
+        versions, texts = [], []
+        rewritten, narrowed = set(), set()
+        for pk, document in documents.items():
+            arrival, old_text = arrivals[pk], old_texts[pk]
+            standing = document.readership_id, document.binned_at
+            is_moved = self._move(document, arrival) or document.source_id != arrival.record.id
+            if _is_new_version(document, old_text, arrival):
+                versions.append(_version(document, old_text))
+                self.report.updated += 1
+            elif is_moved:
+                self.report.moved += 1
+            elif document.fingerprint != arrival.fingerprint or document.gone_at:
+                self.report.updated += 1
+            else:
+                self.report.unchanged += 1
+            attributes = _keep_edits(document, old_text, arrival)
+            for name, value in self._values(arrival).items():
+                if name not in document.edited:
+                    setattr(document, name, value)
+            if bytes(old_text.analysis) != arrival.analysis:
+                rewritten.add(pk)
+            if standing != (document.readership_id, document.binned_at):
+                narrowed.add(pk)
+            self._note_problem(arrival, pk)
+            texts.append(_text(document, arrival, attributes))
+        Version.objects.bulk_create(versions)
+        _save_all(Document, list(documents.values()))
+        _save_all(DocumentText, texts)
+        index_documents(documents.values())
+        for pks, edited in ((rewritten, True), (narrowed - rewritten, False)):
+            if pks and self.source.collection.builds.exists():
+                from topictree_site.workflows.filing import documents_changed  # loads the builder
+
+                documents_changed(self.source.collection, sorted(pks), edited=edited)
+
+    def _move(self, document: Document, arrival: Arrival) -> bool:
+        if "folder" in document.edited or document.binned_at:
+            return False
+        folder = self.destination.folder(arrival.record.folder)
+        if folder.pk == document.folder_id:
+            return False
+        self._count(document, -1)
+        document.folder_id, document.binned_at = folder.pk, folder.binned_at
+        document.readership_id = self._readerships.narrowest(document.readership_id, folder.readership_id)
+        self._count(document, +1)
+        return True
+
+    def _count(self, document: Document, change: int) -> None:
+        if not document.binned_at:
+            self._count_changes[document.folder_id, document.readership_id] += change
+
+
+def _text(document: Document, arrival: Arrival, attributes: dict[str, Any]) -> DocumentText:
+    document.text = DocumentText(document.pk, arrival.analysis, attributes, arrival.record.content)
+    return document.text
+
+
+def _is_new_version(document: Document, text: DocumentText, arrival: Arrival) -> bool:
+    if document.original or arrival.original:
+        return bool(document.original) and document.original != arrival.original
+    return text.content != arrival.record.content
+
+
+def _version(document: Document, text: DocumentText) -> Version:
+    kept = ("title", "modified", "original", "filename", "size")
+    values = {name: getattr(document, name) for name in kept}
+    return Version(document_id=document.pk, content=text.content, **values)
+
+
+def _keep_edits(document: Document, text: DocumentText, arrival: Arrival) -> dict[str, Any]:
+    """Lets what was edited on the site stand in for what the source says."""
+    record = arrival.record
+    for name in document.edited:
+        field, _, attribute = name.partition(".")
+        if attribute:
+            record.extra.pop(attribute, None)
+            if attribute in text.attributes:
+                record.extra[attribute] = text.attributes[attribute]
+        elif field == "modified":
+            record.modified = document.modified.isoformat() if document.modified else ""
+        elif field != "folder":
+            setattr(record, field, getattr(document, field))
+    if set(document.edited) - {"folder"}:
+        arrival.analyse()
+    return record.extra
+
+
+def _save_all(model: type[Model], rows: Sequence[Any]) -> None:
+    """An upsert, because `bulk_update` takes time that grows with the square of the batch."""
+    key, *others = (field.name for field in model._meta.concrete_fields)
+    model._default_manager.bulk_create(rows, update_conflicts=True, unique_fields=[key], update_fields=others)
