@@ -16,6 +16,7 @@ _SNOWBALL = {
     "pl": "polish", "pt": "portuguese", "ro": "romanian", "ru": "russian", "sr": "serbian", "st": "sesotho",
     "sv": "swedish", "ta": "tamil", "tr": "turkish", "yi": "yiddish",
 }  # fmt: skip
+STEMMED_LANGUAGES = tuple(_SNOWBALL)
 _KNOWN = {*_SNOWBALL, "zh", "ja", "ko"}
 
 # Lists of function words only. The longer lists of stopwordsiso hold topic words too ("research").

@@ -14,11 +14,11 @@ class Label(NamedTuple):
     terms: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.name}: {', '.join(self.terms)}" if self.terms else self.name
+        return f"{self.name} · {', '.join(self.terms)}" if self.terms else self.name
 
 
 class Reason(NamedTuple):
-    """An element of an attribute, and the share of a topic's dossiers that have it."""
+    """An element of an attribute, and the share of a topic's documents that have it."""
 
     attribute: str
     element: str

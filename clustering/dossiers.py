@@ -1,0 +1,118 @@
+"""Dossiers: the copies, versions and formats of one document."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from clustering.arrays import Indexes, Matrix
+from clustering.resources import Resource
+from clustering.settings import Corrections, TreeSettings
+from clustering.versions import Verdict, bare_title, compare, in_one_series
+
+Pairs = list[tuple[int, int]]
+
+_HASHES = 12
+_BAND = 4
+_FEW_NAMESAKES = 6
+#: More look-alikes than this are a series made from one template, and may be filed apart.
+_LARGEST_BUNDLE = 4
+
+
+def find_version(resource: Resource, candidates: Iterable[Resource], settings: TreeSettings) -> str | None:
+    """The key of the first candidate that is the same document."""
+    threshold = settings.dossier_threshold
+    return next((other.key for other in candidates if compare(resource, other, threshold) is Verdict.SAME), None)
+
+
+def find_dossiers(
+    resources: Sequence[Resource], counts: Matrix, threshold: float, corrections: Corrections
+) -> tuple[Indexes, Indexes]:
+    """For each resource, the number of its dossier and of its bundle.
+
+    A bundle is a few dossiers that may be one; they stay in one topic. `counts` are the terms of the texts.
+    """
+    found: dict[Verdict, Pairs] = {verdict: [] for verdict in Verdict}
+    separated = set(corrections.separated)
+    rows = np.array([row for row, resource in enumerate(resources) if resource.key not in separated], int)
+    for first, second in _candidates([resources[row] for row in rows], counts[rows]):
+        pair = (rows[first], rows[second])
+        found[compare(resources[pair[0]], resources[pair[1]], threshold)].append(pair)
+    same = found[Verdict.SAME] + joined_pairs(resources, corrections)
+    dossier_of = components(len(resources), same)
+    bundle_of = components(len(resources), same + found[Verdict.DOUBTFUL])
+    dossiers_in = np.bincount(bundle_of[np.unique(dossier_of, return_index=True)[1]])
+    bundle_of = np.where(dossiers_in[bundle_of] > _LARGEST_BUNDLE, len(resources) + dossier_of, bundle_of)
+    return dossier_of, np.unique(bundle_of, return_inverse=True)[1]
+
+
+def joined_pairs(resources: Sequence[Resource], corrections: Corrections) -> Pairs:
+    row_of = {resource.key: row for row, resource in enumerate(resources)} if corrections.joined else {}
+    groups = [[row_of[key] for key in group if key in row_of] for group in corrections.joined]
+    return [(group[0], row) for group in groups for row in group[1:]]
+
+
+def components(size: int, pairs: Pairs) -> Indexes:
+    first, second = np.array(pairs, int).reshape(-1, 2).T
+    links = sparse.coo_array((np.ones(len(pairs), bool), (first, second)), shape=(size, size))
+    return connected_components(links, directed=False)[1]  # type: ignore[no-any-return]
+
+
+def newest_first(members: Sequence[Resource]) -> list[str]:
+    """By date; on the same day, "v10 final" comes before "v2", and that before the plain title."""
+
+    def age(resource: Resource) -> tuple[str, bool, list[int], bool]:
+        title = resource.texts.get("title", "").lower()
+        numbers = "".join(sign if sign.isdecimal() else " " for sign in title).split()
+        return resource.modified, "final" in title, [int(n[:9]) for n in numbers], "draft" not in title
+
+    return [r.key for r in (members if len(members) == 1 else sorted(members, key=age, reverse=True))]
+
+
+def _candidates(resources: Sequence[Resource], counts: Matrix) -> Pairs:
+    """A few pairs for each resource: its neighbours when all are sorted by title, and by MinHash of their terms."""
+    titles = [bare_title(resource) for resource in resources]
+    rank = {title: number for number, title in enumerate(sorted(set(titles)))}
+    title_rank = np.array([rank[title] for title in titles], int)
+    signatures = _min_hashes(counts)
+    bands = [signatures[start : start + _BAND].sum(axis=0) for start in range(0, _HASHES, _BAND)]
+    whole = signatures.sum(axis=0)
+    pairs = set(_namesakes(title_rank))
+    for key in (whole, *signatures[:_BAND], *bands):
+        order = np.lexsort((whole, key, title_rank))
+        pairs.update(_neighbours(order, np.diff(title_rank[order]) == 0))
+    order = np.argsort(title_rank, kind="stable")
+    for first, second in _neighbours(order, np.diff(title_rank[order]) > 0):
+        if all(ours == theirs for ours, theirs in zip(titles[first], titles[second], strict=False)):
+            pairs.add((first, second))
+    for band in bands:
+        order = np.lexsort((whole, band))
+        alike = _neighbours(order, (np.diff(band[order]) == 0) & (band[order][1:] > 0))
+        pairs.update(pair for pair in alike if not in_one_series(titles[pair[0]], titles[pair[1]]))
+    return sorted(pairs)
+
+
+def _namesakes(title_rank: Indexes) -> Iterator[tuple[int, int]]:
+    sharing = np.bincount(title_rank)[title_rank]
+    groups: dict[int, list[int]] = {}
+    for row in np.flatnonzero((sharing > 1) & (sharing <= _FEW_NAMESAKES)).tolist():
+        groups.setdefault(title_rank[row], []).append(row)
+    for group in groups.values():
+        yield from combinations(group, 2)
+
+
+def _neighbours(order: Indexes, linked: np.ndarray) -> Iterator[tuple[int, int]]:
+    first, second = order[:-1][linked], order[1:][linked]
+    return zip(np.minimum(first, second).tolist(), np.maximum(first, second).tolist(), strict=True)
+
+
+def _min_hashes(counts: Matrix) -> Indexes:
+    """(hashes, resources); 0 for a resource without terms."""
+    signatures = np.zeros((_HASHES, counts.shape[0]), np.int64)
+    filled = np.diff(counts.indptr) > 0
+    hashes = np.random.default_rng(0).integers(1, 2**31, (_HASHES, counts.shape[1]), np.int32)
+    for signature, values in zip(signatures, hashes, strict=True):
+        signature[filled] = np.minimum.reduceat(values[counts.indices], counts.indptr[:-1][filled])
+    return signatures

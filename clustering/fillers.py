@@ -1,0 +1,59 @@
+"""Which terms make good names, and which are filler."""
+
+import numpy as np
+
+from clustering.arrays import Floats, Indexes
+from clustering.languages import stop_words, weak_words
+from clustering.text import is_unspaced
+from clustering.vocabulary import Vocabulary
+
+# The short stop lists let these through, and no folder is named after them.
+_FILLERS = frozenset(
+    """
+    able according across actually allow allowed allows almost along already also although always among another
+    anyone anything around available based became become becomes besides called can cannot certain com contain
+    contained containing contains could currently describe described describes different done eg either else enough
+    especially etc even ever every everyone everything example false first five following follows four get gets
+    getting give given gives going however http https ie include included includes including instead just last less
+    let like likely made make makes making many may maybe might much must need needed needs neither never next non
+    none often one onto org others otherwise per perhaps please possible provide provided provides providing rather
+    really regarding related second see seen several shall since someone something sometimes specified specifies
+    still take takes therefore thing things third though three thus together toward towards true two unless upon us
+    use used useful uses using usually various via want way ways well whether whose within without would www yes yet
+    abs absatz art betreffend bzw beim dabei daher dazu deren dessen gemäss gemäß gestützt gilt insbesondere sowie
+    soweit vgl wurde wurden zudem afin ainsi alors aussi cela celle celui cet cette chaque comme dont entre être lors
+    plus sans selon sous tous tout toute toutes très ogni presso può quindi senza essere
+    """.split()
+)
+WEAK = 0.8
+UNTITLED = 0.7
+
+
+def name_quality(vocabulary: Vocabulary, frequencies: Indexes, heading_frequencies: Indexes) -> Floats:
+    """From 0 to 1 for each term. Words that authors put in titles and tags make the best names."""
+    never = _FILLERS.union(*(stop_words(language) for language in ("en", _main(vocabulary))))
+    weak = [weak_words(language) for language in vocabulary.languages]
+    quality = np.zeros(len(frequencies), np.float32)
+    for term in np.flatnonzero(frequencies).tolist():
+        spelling = vocabulary.spellings[term]
+        word = spelling.lower()
+        if word in never or (is_unspaced(word) and _is_grammar(word)):
+            continue
+        doubtful = word in weak[vocabulary.term_languages[term]] or (
+            len(word) == 2 and spelling.isascii() and not spelling.isupper()
+        )
+        quality[term] = WEAK if doubtful or word[0].isdigit() else 1
+    if heading_frequencies.any():
+        usual = heading_frequencies.sum() / frequencies.sum()
+        in_headings = np.minimum(1, (heading_frequencies + usual) / (frequencies + 2) / usual)
+        quality *= UNTITLED + (1 - UNTITLED) * in_headings
+    return quality
+
+
+def _main(vocabulary: Vocabulary) -> str:
+    return vocabulary.languages[np.bincount(vocabulary.term_languages, minlength=1).argmax()]
+
+
+def _is_grammar(word: str) -> bool:
+    """Japanese writes endings and particles in hiragana."""
+    return "\u3040" <= word[-1] <= "\u309f"

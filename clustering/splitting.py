@@ -1,0 +1,68 @@
+"""The first grouping of a topic: a Ward dendrogram, cut, settled, and collapsed by explanations."""
+
+import numpy as np
+from scipy.cluster import hierarchy
+
+from clustering.arrays import Floats, Indexes, evenly, one_hot, unit_rows
+from clustering.level import Level
+
+_AGGLOMERATED_ROWS = 1_500
+_SETTLING_PASSES = 4
+
+
+def first_groups(level: Level, count: int, theta: float) -> Indexes:
+    """A group from 0 up for each row; at most `count` groups."""
+    sample = evenly(np.arange(len(level.rows)), _AGGLOMERATED_ROWS)
+    points = level.points[sample]
+    groups = hierarchy.fcluster(hierarchy.ward(points), count, "maxclust") - 1
+    for _ in range(_SETTLING_PASSES):
+        groups = (level.points @ centres(points, renumbered(groups)).T).argmax(axis=1)
+        points = level.points
+    return _collapse(level, renumbered(groups), theta)
+
+
+def centres(points: Floats, groups: Indexes) -> Floats:
+    return unit_rows(one_hot(groups, int(groups.max()) + 1).T @ points)
+
+
+def renumbered(groups: Indexes) -> Indexes:
+    """The same groups, numbered without gaps."""
+    return (np.cumsum(np.bincount(groups) > 0) - 1)[groups]  # type: ignore[no-any-return]
+
+
+def neighbourly_order(similarity: Floats) -> list[int]:
+    """An order in which similar items are adjacent: the closest ends are joined until one chain is left."""
+    size = len(similarity)
+    chains = [[item] for item in range(size)]
+    for cell in np.argsort(-np.triu(similarity + 2, 1), axis=None, kind="stable")[: size * (size - 1) // 2].tolist():
+        first, second = divmod(cell, size)
+        left, right = chains[first], chains[second]
+        if left is not right and first in (left[0], left[-1]) and second in (right[0], right[-1]):
+            chain = (left if left[-1] == first else left[::-1]) + (right if right[0] == second else right[::-1])
+            for item in chain:
+                chains[item] = chain
+    return chains[0]
+
+
+def _collapse(level: Level, groups: Indexes, theta: float) -> Indexes:
+    """Join groups that hold together for the same reason.
+
+    A group's explanation is, for each term, the share of its pairs in which both have it, beyond the
+    share in the whole topic. The published product over all terms is near 0 for any real text, so two
+    explanations are compared by their cosine.
+    """
+    recall = level.recall.max(axis=0)
+    members = one_hot(groups, int(groups.max()) + 1)
+    sums, sizes = members.T @ recall, members.sum(axis=0)
+    usual = recall.mean(axis=0) ** 2
+    for _ in range(len(sizes) - 2):
+        reasons = unit_rows(np.maximum((sums / np.maximum(sizes, 1)[:, None]) ** 2 - usual, 0))
+        alike = np.triu(reasons @ reasons.T, 1)
+        kept, joined = divmod(int(alike.argmax()), len(sizes))
+        if alike[kept, joined] <= theta:
+            break
+        groups = np.where(groups == joined, kept, groups)
+        sums[kept] += sums[joined]
+        sizes[kept] += sizes[joined]
+        sums[joined] = sizes[joined] = 0
+    return renumbered(groups)

@@ -1,0 +1,152 @@
+"""A set of resources as numbers: streams of tokens, and the term that each token stands for."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count
+
+import numpy as np
+from scipy import sparse
+
+from clustering.arrays import Indexes, Mask, Matrix, spans
+from clustering.languages import stem_words, stop_words
+from clustering.resources import Resource
+from clustering.text import BREAK, is_unspaced, tokenise, word_of
+from clustering.text import words as split_words
+
+NO_TERM = -1
+_BATCH = 2_000
+# Years, quarters, versions and names like "x86" or "3D" tell things apart; other runs of digits are serial numbers.
+_SERIAL_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)(?:\d+$|0x|.*\d{4}|(?:\D*\d+\D+){2}\d|.*(?:\.\d+){3})")
+
+
+@dataclass(frozen=True)
+class Stream:
+    """One attribute of every resource: row i has tokens[starts[i]:starts[i + 1]]."""
+
+    tokens: Indexes
+    starts: Indexes
+
+    def positions(self, rows: Indexes, first: int | None = None) -> tuple[Indexes, Indexes]:
+        """Where the tokens of these rows (or the first few of each) are, and how many each row has."""
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        if first is not None:
+            lengths = np.minimum(lengths, first)
+        return spans(self.starts[rows], lengths), lengths
+
+
+class Vocabulary:
+    """Tokens and terms are numbered as they first occur. A term is a stem that is no stop word.
+
+    Names (tags, authors) are read as text too, so that the tag "payroll" and the word meet in one term.
+    """
+
+    def __init__(self, resources: Sequence[Resource]) -> None:
+        self.size = len(resources)
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        numbers[BREAK]
+        attributes = sorted({name for resource in resources for name in chain(resource.texts, resource.names)})
+        self.streams = {name: _stream((tokens_of(r, name) for r in resources), numbers) for name in attributes}
+        self.tokens = list(numbers)
+        self.token_numbers = dict(numbers)
+
+        usual = Counter(r.language for r in resources if r.language).most_common(1)
+        spoken = np.array([r.language or (usual[0][0] if usual else "en") for r in resources])
+        self.languages: list[str] = np.unique(spoken).tolist()
+        uses = np.array([self._token_uses(spoken == language) for language in self.languages])
+        self.token_uses: Indexes = uses.sum(axis=0)
+        self.stems, self.term_of, self.term_languages = self._find_terms(uses)
+
+    def counts(self, attribute: str, first: int | None = None) -> Matrix:
+        """(resources, terms): how often each term occurs in an attribute, or in its first tokens."""
+        stream = self.streams[attribute]
+        blocks = []
+        for start in range(0, self.size, 10 * _BATCH):
+            positions, lengths = stream.positions(np.arange(start, min(self.size, start + 10 * _BATCH)), first)
+            terms = self.term_of[stream.tokens[positions]]
+            rows = np.repeat(np.arange(len(lengths)), lengths)
+            cells, uses = np.unique((rows << 32 | terms)[terms != NO_TERM], return_counts=True)
+            starts = np.searchsorted(cells >> 32, np.arange(len(lengths) + 1)).astype(np.int32)
+            block = (uses.astype(np.float32), cells.astype(np.int32), starts)
+            blocks.append(sparse.csr_array(block, shape=(len(lengths), len(self.stems))))
+        return sparse.vstack(blocks, format="csr")
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """Each term as it is most often written."""
+        # Headings and sentence starts capitalise ordinary words, so lower case counts double.
+        votes = self.token_uses * np.where([token.islower() for token in self.tokens], 2, 1)
+        order = np.argsort(-votes, kind="stable")
+        terms, firsts = np.unique(self.term_of[order], return_index=True)
+        return [word_of(self.tokens[token]) for token in order[firsts[terms != NO_TERM]].tolist()]
+
+    def terms_of(self, words: Sequence[str]) -> set[int]:
+        """The terms that these words stand for, in any of the collection's languages."""
+        lowered = [word.lower() for text in words for word in split_words(text)]
+        wanted = {stem for language in self.languages for stem in stem_words(lowered, language)}
+        return {term for term, stem in enumerate(self.stems) if stem in wanted} if wanted else set()
+
+    def _token_uses(self, rows: Mask) -> Indexes:
+        uses = np.zeros(len(self.tokens), np.int64)
+        for stream in self.streams.values():
+            np.add.at(uses, stream.tokens[np.repeat(rows, np.diff(stream.starts))], 1)
+        return uses
+
+    def _find_terms(self, uses: Indexes) -> tuple[list[str], Indexes, Indexes]:
+        """A word is read in the language that uses it most, so that a name has one stem in a mixed collection."""
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        word_of_token = np.array([numbers[word_of(token).lower()] for token in self.tokens])
+        words = list(numbers)
+        word_languages = np.argmax([np.bincount(word_of_token, row) for row in uses], axis=0)
+        terms: defaultdict[str, int] = defaultdict(count().__next__)
+        term_of_word = np.full(len(words), NO_TERM, np.int32)
+        for number, language in enumerate(self.languages):
+            spoken = [i for i in np.flatnonzero(word_languages == number).tolist() if is_term(words[i], language)]
+            term_of_word[spoken] = [terms[stem] for stem in stem_words([words[i] for i in spoken], language)]
+        term_languages = np.zeros(len(terms), np.int32)
+        term_languages[term_of_word[term_of_word != NO_TERM]] = word_languages[term_of_word != NO_TERM]
+        return list(terms), term_of_word[word_of_token], term_languages
+
+
+def is_term(word: str, language: str) -> bool:
+    """Whether a lower-case word can say something about a subject."""
+    if word in stop_words(language) or not 1 < len(word) <= 40:
+        return False
+    if is_unspaced(word):
+        return word not in stop_words("zh") and word not in stop_words("ja")
+    return word.isalpha() or not _SERIAL_NUMBER.match(word)
+
+
+def tokens_of(resource: Resource, attribute: str) -> str:
+    names = resource.names.get(attribute)
+    return tokenise("\n".join(names)) if names else resource.texts.get(attribute, "")
+
+
+def _stream(texts: Iterable[str], numbers: dict[str, int]) -> Stream:
+    lengths = [0]
+
+    def split(text: str) -> list[str]:
+        tokens = text.split()
+        tokens.append(BREAK)  # no phrase runs from one resource into the next
+        lengths.append(len(tokens))
+        return tokens
+
+    tokens = np.fromiter(map(numbers.__getitem__, chain.from_iterable(map(split, texts))), np.int32)
+    return Stream(tokens, np.cumsum(lengths))
+
+
+def name_counts(resources: Sequence[Resource], attribute: str) -> tuple[Matrix, list[str]]:
+    """(resources, names): which resource has which name, ignoring case; and each name as first written."""
+    columns: dict[str, int] = {}
+    names, cells, starts = [], [], [0]
+    for resource in resources:
+        for folded, name in {name.casefold(): name for name in resource.names.get(attribute, ())}.items():
+            if folded not in columns:
+                columns[folded] = len(names)
+                names.append(name)
+            cells.append(columns[folded])
+        starts.append(len(cells))
+    ones = np.ones(len(cells), np.float32)
+    return sparse.csr_array((ones, np.array(cells, np.int32), starts), shape=(len(resources), len(names))), names
