@@ -23,7 +23,7 @@ def recover_jobs() -> None:
         if job.cancel_requested:
             unchanged.update(state=State.CANCELLED, finished_at=timezone.now())
         elif job.attempts < MAX_ATTEMPTS and not job.in_foreground:
-            unchanged.update(state=State.QUEUED, stage="", fraction=0, detail="")
+            unchanged.update(state=State.QUEUED, stage="", fraction=0, detail="", heartbeat_at=None)
         else:
             unchanged.update(
                 state=State.FAILED,

@@ -9,10 +9,11 @@ import os
 import socket
 import time
 from collections.abc import Callable, Mapping
+from datetime import timedelta
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
@@ -24,6 +25,8 @@ from topictree_site.jobs.recovery import recover_jobs
 from topictree_site.jobs.terminal import progress_bar
 
 logger = logging.getLogger(__name__)
+
+REMINDER = timedelta(seconds=30)
 
 
 def enqueue(
@@ -100,6 +103,19 @@ def run_job(job_id: int) -> None:
 
 def wake_worker(job_id: int) -> None:
     transaction.on_commit(lambda: run_job.enqueue(job_id))
+
+
+def wake_forgotten_jobs() -> None:
+    """Queues again the waiting jobs that could run: their message died with a worker or a web process."""
+    now = timezone.now()
+    taken = Job.objects.filter(state=State.RUNNING).exclude(lock="").values("lock")
+    waiting = Job.objects.filter(state=State.QUEUED, in_foreground=False).exclude(lock__in=taken)
+    overdue = waiting.filter(
+        Q(heartbeat_at=None) | Q(heartbeat_at__lt=now - REMINDER), created_at__lt=now - REMINDER / 10
+    )
+    for pk in list(overdue.order_by("pk").values_list("pk", flat=True)):
+        if overdue.filter(pk=pk).update(heartbeat_at=now):
+            wake_worker(pk)
 
 
 def _describe(

@@ -1,7 +1,8 @@
 """Keeps each folder's number of documents by readership, so that no page has to count."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TypeAlias
 
 from django.db import connection, transaction
@@ -41,6 +42,16 @@ def adjust(changes: Mapping[Place, int]) -> None:
     rows = [(*place, changes.get(place, 0), total) for place, total in sorted(totals.items())]
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.executemany(_ADD, rows)
+
+
+@contextmanager
+def recounting(documents: DocumentQuerySet) -> Iterator[None]:
+    """Keeps the counts right while the block moves, bins or restricts these documents."""
+    before = tally(documents)
+    yield
+    changes = tally(documents)
+    changes.subtract(before)
+    adjust(changes)
 
 
 @transaction.atomic

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from topictree_site.library.models import Collection, Folder
+from topictree_site.library.models import Collection, Folder, PathRule
+from topictree_site.library.readerships import Readerships
 
 
 class SourceFolders:
@@ -31,7 +32,14 @@ class SourceFolders:
 
     def _find_or_make(self, parent: Folder, name: str, path: str) -> Folder:
         known = Folder.objects.filter(collection=self.collection, source_path=path).first()
-        return known or add_folder(parent, name, source_path=path)
+        if known:
+            return known
+        folder = add_folder(parent, name, source_path=path)
+        if rule := self.collection.path_rules.filter(digest=PathRule.digest_of(path)).first():
+            folder.group_ids = rule.group_ids
+            folder.readership_id = Readerships(self.collection.pk).narrowest(parent.readership_id, rule.readership_id)
+            folder.save(update_fields=["group_ids", "readership"])
+        return folder
 
 
 def add_folder(parent: Folder, name: str, *, source_path: str = "") -> Folder:
@@ -43,6 +51,14 @@ def add_folder(parent: Folder, name: str, *, source_path: str = "") -> Folder:
         source_path=source_path,
         readership_id=parent.readership_id,
         binned_at=parent.binned_at,
+    )
+
+
+def add_path_rule(collection_id: int, path: str, group_ids: list[int] | None, readership_id: int) -> None:
+    PathRule.objects.update_or_create(
+        collection_id=collection_id,
+        digest=PathRule.digest_of(path),
+        defaults={"group_ids": group_ids, "readership_id": readership_id},
     )
 
 

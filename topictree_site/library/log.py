@@ -1,5 +1,7 @@
 """The log of who changed what."""
 
+from collections.abc import Iterable
+
 from topictree_site.library.models import Change, Collection, Document, Viewer
 
 
@@ -9,11 +11,18 @@ def record(user: Viewer | None, action: str, subject: object = "", detail: str =
     A line about a document loses its words when the document is erased, so pass the document
     itself as the subject, and keep its title out of other lines.
     """
-    Change.objects.create(
-        username=user.get_username() if user else "",
-        action=action,
-        subject=str(subject),
-        detail=detail,
-        collection_id=subject.pk if isinstance(subject, Collection) else getattr(subject, "collection_id", None),
-        document_id=subject.pk if isinstance(subject, Document) else None,
+    record_each(user, action, [subject], detail)
+
+
+def record_each(user: Viewer | None, action: str, subjects: Iterable[object], detail: str = "") -> None:
+    Change.objects.bulk_create(
+        Change(
+            username=user.get_username() if user else "",
+            action=action,
+            subject=str(subject),
+            detail=detail,
+            collection_id=subject.pk if isinstance(subject, Collection) else getattr(subject, "collection_id", None),
+            document_id=subject.pk if isinstance(subject, Document) else None,
+        )
+        for subject in subjects
     )

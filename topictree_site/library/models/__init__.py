@@ -7,7 +7,7 @@ from topictree_site.library.models.documents import (
     Erasure,
     Version,
 )
-from topictree_site.library.models.folders import Folder, FolderCount, FolderQuerySet
+from topictree_site.library.models.folders import Folder, FolderCount, FolderQuerySet, PathRule
 from topictree_site.library.models.people import Change, Role, User, Viewer
 from topictree_site.library.models.readerships import Readership, ReadershipRule
 
@@ -22,6 +22,7 @@ __all__ = [
     "Folder",
     "FolderCount",
     "FolderQuerySet",
+    "PathRule",
     "Readership",
     "ReadershipRule",
     "Role",

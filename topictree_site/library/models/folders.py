@@ -1,3 +1,4 @@
+import hashlib
 from typing import Self
 
 from django.db import models
@@ -7,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from topictree_site.library.models.collections import Collection
 from topictree_site.library.models.people import Viewer
 from topictree_site.library.models.readerships import GatedQuerySet, Readership
+from topictree_site.library.names import tidy
 
 
 class FolderQuerySet(GatedQuerySet["Folder"]):
@@ -95,3 +97,23 @@ class FolderCount(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["folder", "readership"], name="folder_count_key")]
+
+
+class PathRule(models.Model):
+    """How to restrict the folder that an import may make for a path.
+
+    Rules come from a table of folders and groups, and from restricted folders that were erased.
+    """
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="path_rules")
+    digest = models.CharField(max_length=64)
+    group_ids = models.JSONField(null=True)
+    readership = models.ForeignKey(Readership, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "digest"], name="path_rule_key")]
+
+    @staticmethod
+    def digest_of(path: str) -> str:
+        """The same however the path's case, spaces and accents were typed."""
+        return hashlib.sha256("/".join(tidy(name).casefold() for name in path.split("/")).encode()).hexdigest()

@@ -1,0 +1,43 @@
+# make run [SOURCE=path] [PORT=8000]   set up everything and serve
+# make test                            set up everything and test
+# make check                           ruff, mypy and the import contracts
+# make bench                           the benchmarks
+
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+
+# The path reaches the command through the environment, so that no character in it means anything to the shell.
+run: export TOPICTREE_SOURCE := $(value SOURCE)
+unexport SOURCE
+
+.PHONY: run test check bench
+
+run: .venv/has-site
+	@$(BIN)/python manage.py serve --port $(PORT) --demo --source "$$TOPICTREE_SOURCE"
+
+test: .venv/has-dev
+	$(BIN)/python -m pytest
+
+check: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Topictree needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-site: pyproject.toml requirements.txt | $(BIN)/pip
+	@echo "Installing Topictree into .venv; this takes a minute, once."
+	@$(INSTALL) .
+	@touch $@
+
+.venv/has-%: pyproject.toml requirements.txt | $(BIN)/pip
+	$(INSTALL) '.[$*]'
+	@touch $@ .venv/has-site

@@ -1,0 +1,97 @@
+"""Erasure for good: of documents, and of whole collections."""
+
+import time
+from collections.abc import Sequence
+
+from django.db import connection, transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from topictree_site.jobs.models import Job
+from topictree_site.jobs.progress import Progress
+from topictree_site.jobs.running import cancel, enqueue
+from topictree_site.library import log
+from topictree_site.library.models import Change, Collection, Document, Dossier, Erasure, User, Version
+from topictree_site.library.originals import discard_unused
+from topictree_site.library.search import compact_index, unindex_documents
+from topictree_site.trees.pruning import delete_builds
+from topictree_site.workflows.filing import documents_changed
+
+ERASED_AT_ONCE = 2_000
+
+
+def erase(collection: Collection, document_ids: Sequence[int]) -> None:
+    """Erases a batch of binned documents, so that no import brings them back. Call it in a transaction."""
+    documents = Document.objects.filter(pk__in=document_ids)
+    Erasure.objects.bulk_create(
+        Erasure(collection=collection, source=source, digest=Erasure.digest_of(source_id))
+        for source, source_id in documents.values_list("source", "source_id")
+        if source is not None
+    )
+    dossiers = set(documents.exclude(dossier=None).values_list("dossier", flat=True))
+    _delete(document_ids)
+    Dossier.objects.filter(pk__in=dossiers, documents=None).delete()
+    documents_changed(collection, document_ids)
+
+
+def start_scrubbing() -> None:
+    enqueue(scrub, {}, title=_("Clearing erased text from the disk"), lock="scrub")
+
+
+def scrub(progress: Progress) -> None:
+    """The job: the search index and SQLite's journal would both keep deleted words for a while."""
+    compact_index()
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@transaction.atomic
+def delete_collection(user: User, collection: Collection) -> Job:
+    """It is gone for everybody at once; the job that is returned removes what it held."""
+    collection.deleted = True
+    collection.save(update_fields=["deleted"])
+    for job in Job.objects.active().filter(collection_id=collection.pk):
+        cancel(job)
+    log.record(user, gettext_noop("Deleted a collection"), collection)
+    return start_purging(collection)
+
+
+def start_purging(collection: Collection) -> Job:
+    title = _("Deleting %(collection)s") % {"collection": collection}
+    return enqueue(purge, {"collection_id": collection.pk}, title=title, lock=f"purge:{collection.pk}")
+
+
+def purge(progress: Progress, collection_id: int) -> None:
+    """The job. It works a batch at a time, so that others can write in between."""
+    if not (collection := Collection.objects.filter(pk=collection_id, deleted=True).first()):
+        return
+    jobs = Job.objects.filter(collection_id=collection_id)
+    while running := list(jobs.active()):
+        progress(_("Waiting for another job"), 0)
+        for job in running:
+            cancel(job)
+        time.sleep(0.2)
+    delete_builds(collection)
+    total, done = collection.documents.count(), 0
+    while batch := list(collection.documents.values_list("pk", flat=True)[:ERASED_AT_ONCE]):
+        progress(_("Erasing"), done / max(total, done + 1))
+        with transaction.atomic():
+            _delete(batch)
+        done += len(batch)
+    with transaction.atomic():
+        jobs.delete()
+        collection.delete()
+    scrub(progress)
+
+
+def _delete(document_ids: Sequence[int]) -> None:
+    documents = Document.objects.filter(pk__in=document_ids)
+    originals = {
+        *documents.values_list("original", flat=True),
+        *Version.objects.filter(document__in=document_ids).values_list("original", flat=True),
+    }
+    unindex_documents(document_ids)
+    documents.only("pk").delete()
+    Change.objects.filter(document_id__in=document_ids).update(subject="", detail="")
+    transaction.on_commit(lambda: discard_unused(originals))

@@ -1,0 +1,131 @@
+"""Moving things in the manual tree.
+
+What moves takes on the restrictions of its new place and keeps those of its old one, so nobody
+gains access by a move. An admin can confirm with `widen` that the old ones are dropped.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Value
+from django.db.models.functions import Concat, Substr
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from topictree_site.library import log
+from topictree_site.library.batches import batches
+from topictree_site.library.counts import adjust, recounting, tally
+from topictree_site.library.errors import Refused
+from topictree_site.library.inheritance import Inheritance
+from topictree_site.library.models import Document, Dossier, Folder, User
+from topictree_site.library.readerships import Readerships, clauses_of, is_wider
+from topictree_site.workflows.filing import documents_changed
+from topictree_site.workflows.permissions import current, current_documents, editing, same_collection
+
+
+def would_widen(thing: Folder | Dossier | Iterable[Document], target: Folder | Dossier) -> bool:
+    """Whether the thing has restrictions that its new place does not have."""
+    folder = target.folder if isinstance(target, Dossier) else target
+    if folder is None:
+        return False
+    there = folder.readership.clauses
+    if isinstance(thing, Folder):
+        return is_wider(there | clauses_of(thing.group_ids), thing.readership.clauses)
+    documents = thing.documents.all() if isinstance(thing, Dossier) else thing
+    readerships = Readerships(folder.collection_id)
+    return any(is_wider(there, readerships.clauses(pk)) for pk in {each.readership_id for each in documents})
+
+
+def move_documents(user: User, documents: Iterable[Document], target: Folder | Dossier, widen: bool = False) -> None:
+    """Into a dossier or, out of any case file that they are in, into a folder."""
+    with editing(user, target.collection_id, widen=widen):
+        moved = current_documents(user, documents)
+        same_collection(target.collection_id, moved)
+        if isinstance(target, Dossier):
+            dossier = current(user, target)
+            folder, leaving = dossier.folder, moved
+        else:
+            dossier, folder = None, current(user, target)
+            case_files = Dossier.objects.exclude(folder=None).in_bulk({each.dossier_id for each in moved} - {None})
+            leaving = [each for each in moved if each.dossier_id in case_files]
+        _regroup(leaving, dossier)
+        if folder:
+            put_documents(moved, folder, widen)
+        action = gettext_noop("Moved a document, widening its readers") if widen else gettext_noop("Moved a document")
+        log.record_each(user, action, moved, str(target))
+        documents_changed(target.collection, [each.pk for each in moved])
+
+
+def move_dossier(user: User, dossier: Dossier, folder: Folder, widen: bool = False) -> None:
+    with editing(user, folder.collection_id, widen=widen):
+        dossier, folder = current(user, dossier), current(user, folder)
+        same_collection(folder.collection_id, [dossier])
+        members = list(dossier.documents.all())
+        put_documents(members, folder, widen)
+        dossier.folder = folder
+        dossier.save(update_fields=["folder"])
+        action = gettext_noop("Moved a dossier, widening its readers") if widen else gettext_noop("Moved a dossier")
+        log.record(user, action, dossier, str(folder))
+        documents_changed(folder.collection, [each.pk for each in members])
+
+
+def move_folder(user: User, folder: Folder, parent: Folder, widen: bool = False) -> None:
+    with editing(user, parent.collection_id, widen=widen):
+        folder, parent = current(user, folder), current(user, parent)
+        same_collection(parent.collection_id, [folder])
+        if folder.pk in (*parent.ancestor_ids, parent.pk):
+            raise Refused(_("A folder cannot be moved into itself."))
+        if parent.pk != folder.parent_id:
+            refuse_twin(user, parent, folder.name)
+            put_folder(folder, parent)
+        kept = clauses_of(folder.group_ids) if widen else folder.readership.clauses
+        if Inheritance(folder, parent.readership.clauses | kept).apply():
+            documents_changed(folder.collection)
+        action = gettext_noop("Moved a folder, widening its readers") if widen else gettext_noop("Moved a folder")
+        log.record(user, action, folder, str(parent))
+
+
+def refuse_twin(user: User, parent: Folder, name: str, renaming: Folder | None = None) -> None:
+    """Hidden folders do not count: a refusal would give their names away."""
+    siblings = Folder.objects.visible_to(user).filter(parent=parent).exclude(pk=renaming.pk if renaming else 0)
+    if name.casefold() in map(str.casefold, siblings.values_list("name", flat=True)):
+        raise Refused(_("There is already a folder called “%(name)s” there.") % {"name": name})
+
+
+def put_folder(folder: Folder, parent: Folder) -> None:
+    """Changes the tree and its counts, and nobody's access."""
+    counted = tally(Document.objects.filter(folder__in=Folder.objects.within(folder)))
+    adjust({place: -count for place, count in counted.items()})
+    Folder.objects.within(folder).update(
+        ancestry=Concat(Value(parent.lineage), Substr("ancestry", len(folder.ancestry) + 1))
+    )
+    folder.parent, folder.ancestry = parent, parent.lineage
+    folder.save(update_fields=["parent"])
+    adjust(counted)
+
+
+def put_documents(documents: Sequence[Document], folder: Folder, widen: bool = False) -> None:
+    """Changes their folder for good: imports will not move them back."""
+    readerships = Readerships(folder.collection_id)
+    alike = defaultdict(list)
+    for document in documents:
+        alike[document.readership_id, frozenset(document.edited)].append(document.pk)
+    for (was, edited), ids in alike.items():
+        readership = folder.readership_id if widen else readerships.narrowest(was, folder.readership_id)
+        for batch in batches(ids):
+            rows = Document.objects.filter(pk__in=batch)
+            with recounting(rows):
+                rows.update(folder=folder, readership=readership, edited=sorted(edited | {"folder"}))
+
+
+def _regroup(documents: Sequence[Document], dossier: Dossier | None) -> None:
+    for batch in batches(each.pk for each in documents):
+        Document.objects.filter(pk__in=batch).update(dossier=dossier)
+    # An empty dossier shows to all who see its folder, so one that was hidden with its documents must go.
+    readerships = defaultdict(set)
+    for document in documents:
+        if document.dossier_id:
+            readerships[document.dossier_id].add(document.readership_id)
+    for emptied in Dossier.objects.filter(documents=None).select_related("folder").in_bulk(readerships).values():
+        if not emptied.folder or emptied.folder.readership_id not in readerships[emptied.pk]:
+            emptied.delete()
