@@ -50,13 +50,9 @@ def compare_trees(old: Tree, new: Tree) -> Changes:
     of_old, of_new = shared.data / old_sizes[shared.row], shared.data / new_sizes[shared.col]
 
     mutual = np.flatnonzero((of_old > 0.5) & (of_new > 0.5))
-    best_first = mutual[
-        np.lexsort((shared.col[mutual], shared.row[mutual], -(of_old * of_new)[mutual]))
-    ]
+    best_first = mutual[np.lexsort((shared.col[mutual], shared.row[mutual], -(of_old * of_new)[mutual]))]
     kept, heirs = {0: 0}, {0: 0}
-    for before, after in zip(
-        shared.row[best_first].tolist(), shared.col[best_first].tolist(), strict=True
-    ):
+    for before, after in zip(shared.row[best_first].tolist(), shared.col[best_first].tolist(), strict=True):
         if after not in kept and before not in heirs:
             kept[after], heirs[before] = before, after
 
@@ -124,9 +120,7 @@ def _parts(
     return {whole: outermost for whole, outermost in found.items() if len(outermost) > 1}
 
 
-def _left(
-    old: Tree, new: Tree, heirs: dict[int, int], was: np.ndarray, now: np.ndarray
-) -> np.ndarray:
+def _left(old: Tree, new: Tree, heirs: dict[int, int], was: np.ndarray, now: np.ndarray) -> np.ndarray:
     """For each document, whether it lies outside the new topic where a reader would look for it."""
     expected = np.array([heirs.get(index, -1) for index in range(len(old.topics))])[was]
     last = np.array(last_descendants(new))

@@ -8,9 +8,7 @@ def tree(*topics):
 
 
 def test_topics_are_matched_by_contents_whatever_their_order():
-    changes = compare_trees(
-        tree((-1, ""), (0, "abcd"), (0, "efgh")), tree((-1, ""), (0, "efghXa"), (0, "bcd"))
-    )
+    changes = compare_trees(tree((-1, ""), (0, "abcd"), (0, "efgh")), tree((-1, ""), (0, "efghXa"), (0, "bcd")))
     assert changes.kept == {0: 0, 1: 2, 2: 1}
     assert changes.moved == {"a": 1}
     assert (changes.new, changes.gone, changes.split, changes.merged) == ([], [], {}, {})
@@ -37,17 +35,13 @@ def test_the_larger_part_of_a_split_keeps_the_identity():
 
 
 def test_new_subtopics_move_nothing():
-    changes = compare_trees(
-        tree((-1, "z"), (0, "abcdef")), tree((-1, "z"), (0, ""), (1, "abcd"), (1, "ef"))
-    )
+    changes = compare_trees(tree((-1, "z"), (0, "abcdef")), tree((-1, "z"), (0, ""), (1, "abcd"), (1, "ef")))
     assert changes.kept == {0: 0, 1: 1}
     assert (changes.new, changes.moved, changes.split) == ([2, 3], {}, {})
 
 
 def test_topics_of_added_or_removed_documents_are_new_or_gone():
-    changes = compare_trees(
-        tree((-1, ""), (0, "abc"), (0, "def")), tree((-1, ""), (0, "XYZ"), (0, "abc"))
-    )
+    changes = compare_trees(tree((-1, ""), (0, "abc"), (0, "def")), tree((-1, ""), (0, "XYZ"), (0, "abc")))
     assert (changes.kept, changes.new, changes.gone) == ({0: 0, 2: 1}, [1], [2])
 
 

@@ -17,6 +17,9 @@ from topictree_site.library.models.readerships import GatedQuerySet
 
 # A build's topics take their ids from a block of this size, in pre-order.
 TOPIC_BLOCK = 10_000_000
+# Dossiers that come after the build are numbered from these, by their document or correction.
+FILED_DOSSIERS = 2**40
+SPLIT_DOSSIERS = 2**41
 
 METHOD_NAMES = {
     "browsing": _("Browsing"),
@@ -67,12 +70,14 @@ class Build(models.Model):
     previous = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     started_at = models.DateTimeField(default=timezone.now)
+    retired_at = models.DateTimeField(null=True)  # later corrections wait until it is live again
+    attributes = models.JSONField(default=list)  # the names of all that its documents had
     duration = models.DurationField(default=timedelta)
     last_dossier = models.BigIntegerField(default=0)  # the highest number given to a dossier
     # Rises whenever words must leave the labels, so that labels made before that are not saved.
     revision = models.PositiveIntegerField(default=0)
     # Documents that were removed, edited or given other readers since it was built.
-    departures = models.PositiveIntegerField(default=0)
+    departures = models.IntegerField(default=0)
 
     objects = BuildQuerySet.as_manager()
 
@@ -145,6 +150,8 @@ class Facet(models.Model):
     stale = models.BooleanField(default=False)  # waits to be labelled again
     given_name = models.CharField(max_length=100, blank=True)
     labels = models.JSONField(default=dict)  # labeller: [name, terms]
+    # Never shown. Until there are new labels, it tells the labeller which words to keep if it can.
+    withheld_labels = models.JSONField(null=True)
     explanation = models.JSONField(default=list)
     profile = models.JSONField(default=dict)
 
@@ -154,9 +161,7 @@ class Facet(models.Model):
         constraints = [models.UniqueConstraint(fields=["topic", "readership"], name="facet_key")]
         indexes = [
             models.Index(fields=["topic"], condition=models.Q(stale=True), name="facet_stale"),
-            models.Index(
-                fields=["topic"], condition=models.Q(given_name__gt=""), name="facet_named"
-            ),
+            models.Index(fields=["topic"], condition=models.Q(given_name__gt=""), name="facet_named"),
         ]
 
 
@@ -237,8 +242,7 @@ class CorrectionQuerySet(models.QuerySet["Correction"]):
         corrections = self.filter(
             may_read("document"),
             may_read("other"),
-            models.Q(readership=None)
-            | models.Q(readership__in=Readership.objects.visible_to(user)),
+            models.Q(readership=None) | models.Q(readership__in=Readership.objects.visible_to(user)),
             collection__in=Collection.objects.visible_to(user),
         )
         if user.is_superuser:
@@ -278,3 +282,22 @@ class Schedule(models.Model):
     collection = models.OneToOneField(Collection, models.CASCADE, related_name="rebuild_schedule")
     rhythm = models.CharField(_("rebuild"), max_length=10, choices=Rhythm, default=Rhythm.NEVER)
     tried_at = models.DateTimeField(null=True)
+
+
+class Adoption(models.Model):
+    """An automatic tree that was made the manual one, with what is needed to undo that."""
+
+    collection = models.OneToOneField(Collection, models.CASCADE, related_name="adoption")
+    adopted_at = models.DateTimeField(default=timezone.now)
+    is_complete = models.BooleanField(default=False)
+    former_folder = models.BigIntegerField(null=True)  # holds the folders that it replaced
+    made_folders = models.JSONField(default=list)
+    case_files = models.JSONField(default=list)  # the dossiers that lay in a folder
+
+
+class AdoptedDocument(models.Model):
+    adoption = models.ForeignKey(Adoption, models.CASCADE, related_name="documents")
+    document_id = models.BigIntegerField()
+    old_folder = models.BigIntegerField()
+    new_folder = models.BigIntegerField()
+    was_moved_by_hand = models.BooleanField()

@@ -70,9 +70,7 @@ class ShownTopic:
     def reasons(self) -> list[Reason]:
         """Why its contents belong together. One query."""
         facet = Facet.objects.filter(topic=self.pk, readership=self.readership_id)
-        return [
-            Reason(*reason) for reason in facet.values_list("explanation", flat=True).first() or ()
-        ]
+        return [Reason(*reason) for reason in facet.values_list("explanation", flat=True).first() or ()]
 
 
 class DocumentRow(NamedTuple):
@@ -179,19 +177,12 @@ class TreeView:
         placed = self.placements.filter(build=self.build, document__in=list(document_ids))
         lineages = {
             document: [*ancestors, topic]
-            for document, topic, ancestors in placed.values_list(
-                "document", "topic", "topic__ancestors"
-            )
+            for document, topic, ancestors in placed.values_list("document", "topic", "topic__ancestors")
         }
         topics = self.by_id(pk for lineage in lineages.values() for pk in lineage)
-        return {
-            document: [topics[pk] for pk in lineage if pk in topics]
-            for document, lineage in lineages.items()
-        }
+        return {document: [topics[pk] for pk in lineage if pk in topics] for document, lineage in lineages.items()}
 
-    def dossiers(
-        self, windows: Mapping[ShownTopic | None, tuple[int, int]]
-    ) -> dict[int | None, DossierPage]:
+    def dossiers(self, windows: Mapping[ShownTopic | None, tuple[int, int]]) -> dict[int | None, DossierPage]:
         """For each topic, the dossiers directly in it from `start` to before `stop`."""
         spans = {topic and topic.pk: slice(*window) for topic, window in windows.items()}
         listed = self._listed(spans)
@@ -200,16 +191,14 @@ class TreeView:
             self.placements.filter(build=self.build, dossier__in=list(sizes))
             .annotate(age=Window(RowNumber(), partition_by="dossier", order_by=NEWEST_FIRST))
             .filter(age=1)
-            .values_list("dossier", _DOSSIER_NAME, "document", "document__title", "document__type")
+            .values_list("dossier", DOSSIER_NAME, "document", "document__title", "document__type")
         )
         rows = {
             number: DossierRow(number, name or "", sizes[number], DocumentRow(*document))
             for number, name, *document in newest
         }
         return {
-            pk: DossierPage(
-                [rows[n] for n, _size in listed[pk][span] if n in rows], len(listed[pk])
-            )
+            pk: DossierPage([rows[n] for n, _size in listed[pk][span] if n in rows], len(listed[pk]))
             for pk, span in spans.items()
         }
 
@@ -249,7 +238,7 @@ class TreeView:
 
     def _dossier(self, **lookup: Document | int) -> ShownDossier | None:
         placed = self.placements.filter(build=self.build, **lookup)
-        for number, name, topic in placed.values_list("dossier", _DOSSIER_NAME, "topic")[:1]:
+        for number, name, topic in placed.values_list("dossier", DOSSIER_NAME, "topic")[:1]:
             documents = Document.objects.visible_to(self.user).filter(
                 placements__build=self.build, placements__dossier=number
             )
@@ -280,17 +269,13 @@ class TreeView:
     @staticmethod
     def _merged(facets: FacetQuerySet) -> list[ShownTopic]:
         fields = (f"topic__{field}" for field in _TOPIC_FIELDS)
-        rows = facets.values_list(
-            "topic", *fields, "count", "readership", "given_name", "labels", "stale"
-        )
+        rows = facets.values_list("topic", *fields, "count", "readership", "given_name", "labels", "stale")
         shown = [ShownTopic(*row) for row in rows]
         merged: dict[int, ShownTopic] = {}
         for facet in sorted(shown, key=lambda t: (t.pk, not t.labels, -t.count, t.readership_id)):
             if largest := merged.get(facet.pk):
                 name = largest.given_name or facet.given_name
-                merged[facet.pk] = replace(
-                    largest, count=largest.count + facet.count, given_name=name
-                )
+                merged[facet.pk] = replace(largest, count=largest.count + facet.count, given_name=name)
             else:
                 merged[facet.pk] = facet
         return list(merged.values())
@@ -302,23 +287,18 @@ class TreeView:
         return [
             replace(topic, count=count)
             for topic in topics
-            if (
-                count := running[bisect_right(ids, topic.last)]
-                - running[bisect_left(ids, topic.pk)]
-            )
+            if (count := running[bisect_right(ids, topic.last)] - running[bisect_left(ids, topic.pk)])
         ]
 
     @cached_property
     def _running_hits(self) -> tuple[list[int], list[int]]:
         """The topics that hold hits, in pre-order, and the number of hits before each."""
-        hits = (
-            self.placements.filter(build=self.build).values_list("topic").annotate(size=Count("*"))
-        )
+        hits = self.placements.filter(build=self.build).values_list("topic").annotate(size=Count("*"))
         counts = sorted(hits)
         return [pk for pk, _count in counts], [0, *accumulate(count for _pk, count in counts)]
 
 
-_DOSSIER_NAME = Coalesce("dossier_name", "document__dossier__name")
+DOSSIER_NAME = Coalesce("dossier_name", "document__dossier__name")
 
 
 def _audiences(readership_ids: set[int]) -> dict[int, str]:

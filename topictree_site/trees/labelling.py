@@ -1,0 +1,128 @@
+"""Labels topics again once documents have left them.
+
+Stale words are withheld in the transaction that takes the documents away. New labels take longer,
+and are made outside any transaction.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+
+import orjson
+from django.db.models.functions import Coalesce
+
+from clustering.builder import relabel
+from clustering.resources import Resource
+from clustering.settings import Corrections
+from clustering.text import words
+from clustering.tree import Tree
+from topictree_site.library.models import Document
+from topictree_site.trees.bulk import batches, locked, to_json, update_rows
+from topictree_site.trees.loading import StoredTree, load_corpora, load_trees, resources_by_id
+from topictree_site.trees.models import Build, Facet, Placement
+from topictree_site.trees.writing import FACETS_A_TRANSACTION, WORD_COLUMNS, words_of
+
+# So many topics of a live build keep a name meanwhile, if this many of its documents show it.
+NAMES_CHECKED = 12
+WITNESSES = 100
+
+_NO_WORDS = ("{}", "[]", "{}")
+
+
+def withhold_stale_words(build: Build, readerships: Collection[int]) -> None:
+    """Call it while `locked`, once the documents have left."""
+    for batch in batches(readerships):
+        stale = Facet.objects.of(build).filter(stale=True, readership__in=batch)
+        shown = stale.filter(count__gt=0, topic__parent__isnull=False).select_related("topic")
+        largest = shown.defer("profile").order_by("-count")[: NAMES_CHECKED if build.is_live else 0]
+        kept = [(to_json(_attested_labels(facet)), facet.pk) for facet in largest]
+        stale.update(withheld_labels=Coalesce("withheld_labels", "labels"), labels={}, explanation=[], profile={})
+        update_rows(Facet, ["labels"], kept)
+
+
+def stale_size(build: Build) -> int | None:
+    """How many documents must be read to label a build again; None if it needs no labels."""
+    facets = Facet.objects.of(build)
+    if not (readerships := _stale_readerships(build)):
+        return None
+    roots = facets.filter(topic__parent=None, topic__build=build, readership__in=readerships)
+    return sum(roots.values_list("count", flat=True))
+
+
+def refresh_labels(build: Build, checkpoint: Callable[[], None] = lambda: None) -> None:
+    """Labels each stale readership from its present documents, until none is stale."""
+    while readerships := _stale_readerships(build):
+        checkpoint()
+        if not (current := Build.objects.whole().filter(pk=build.pk).first()):
+            return
+        trees = load_trees(current, readerships)
+        corpora = load_corpora(Document.objects.filter(readership__in=readerships))
+        for readership in readerships:
+            checkpoint()
+            stored = trees.get(readership, StoredTree())
+            resources = corpora[readership].resources if readership in corpora else []
+            if not _Relabelling(current, readership, stored).save(resources):
+                break
+
+
+def labelled(build: Build, tree: Tree, resources: list[Resource]) -> Tree:
+    corrections = Corrections(banned_words=build.banned_words)
+    return relabel(tree, resources, build.tree_settings, corrections=corrections)
+
+
+@dataclass
+class _Relabelling:
+    build: Build
+    readership: int
+    stored: StoredTree
+
+    def save(self, resources: list[Resource]) -> bool:
+        """False if documents have left meanwhile, so that the work must be done again."""
+        for batch in batches(self._changed_rows(resources), FACETS_A_TRANSACTION):
+            with locked(self.build.collection_id):
+                if not Build.objects.filter(pk=self.build.pk, revision=self.build.revision).exists():
+                    return False
+                update_rows(Facet, [*WORD_COLUMNS, "withheld_labels", "stale"], batch)
+        return True
+
+    def _changed_rows(self, resources: list[Resource]) -> Iterator[tuple[object, ...]]:
+        placed = {key for key, _index in self.stored.tree.placements()}
+        tree = self.stored.tree
+        if resources := [resource for resource in resources if resource.key in placed]:
+            tree = labelled(self.build, tree, resources)
+        fresh = dict(zip(self.stored.ids, words_of(tree), strict=True))
+        fresh |= dict.fromkeys(self.stored.roots, fresh[self.stored.ids[0]])
+        facets = Facet.objects.of(self.build).filter(readership=self.readership)
+        # The root comes last: it stays stale, and so asks for the rest, if this is interrupted.
+        rows = facets.order_by("-topic").values_list("pk", "topic", "count", "stale", "labels", "explanation")
+        for pk, topic, count, stale, *old in list(rows):
+            if count and topic not in fresh:  # filled meanwhile; the next round labels it
+                continue
+            new = fresh.get(topic, _NO_WORDS)
+            if stale or old != [orjson.loads(value) for value in new[:2]]:
+                yield *new, None, False, pk
+
+
+def _stale_readerships(build: Build) -> list[int]:
+    stale = Facet.objects.of(build).filter(stale=True)
+    return sorted(set(stale.values_list("readership", flat=True)))
+
+
+def _attested_labels(facet: Facet) -> dict[str, tuple[str, list[str]]]:
+    """What is left of the labels when only the parts that remaining documents contain are kept."""
+    placed = Placement.objects.within(facet.topic).filter(readership=facet.readership_id)
+    witnesses = placed.order_by("document_id").values_list("document", flat=True)[:WITNESSES]
+    texts = [
+        " ".join([*resource.texts.values(), *map(" ".join, resource.names.values())]).casefold()
+        for resource in resources_by_id(witnesses).values()
+    ]
+
+    def is_attested(part: str) -> bool:
+        wanted = set(words(part.casefold()))
+        likely = (text for text in texts if all(word in text for word in wanted))
+        return bool(wanted) and any(wanted <= set(words(text)) for text in likely)
+
+    return {
+        labeller: (parts[0], parts[1:])
+        for labeller, (name, terms) in facet.labels.items()
+        if (parts := list(filter(is_attested, [name, *terms])))
+    }

@@ -1,0 +1,104 @@
+"""What the trees do when documents come, change or go."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from topictree_site.jobs.progress import Progress
+from topictree_site.jobs.running import enqueue
+from topictree_site.library.models import Collection
+from topictree_site.trees.drift import document_count
+from topictree_site.trees.filing import file_documents, unfiled
+from topictree_site.trees.labelling import refresh_labels, stale_size
+from topictree_site.trees.models import Build, BuildQuerySet
+from topictree_site.trees.upkeep import follow_documents
+from topictree_site.workflows.rebuilding import start_rebuild
+
+# Up to these numbers of documents the work is done before the answer; beyond, by a worker.
+RELABELLED_AT_ONCE = 2_000
+FILED_AT_ONCE = 50
+
+
+def file_new_documents(
+    collection: Collection,
+    document_ids: Iterable[int] | None = None,
+    progress: Callable[[str, float], None] | None = None,
+) -> int:
+    """Files these documents, or all that they lack, into the live trees. Use no transaction."""
+    ids = None if document_ids is None else list(document_ids)
+    report = partial(progress or Progress(), _("Filing into the tree"))
+    most = 0
+    for build in _builds(collection.pk).filter(is_live=True):
+        filed = file_documents(build, ids, report)
+        most = max(most, filed)
+        # A tree cannot have topics for an import that is larger than all it was built from.
+        if filed > FILED_AT_ONCE and filed * 2 > document_count(build):
+            start_rebuild(collection, build.tree_settings, afresh=True)
+    if most:
+        relabel_soon(collection.pk)
+    return most
+
+
+def documents_changed(
+    collection: Collection, document_ids: Iterable[int] | None = None, *, edited: bool = False
+) -> None:
+    """Call it in the transaction that erases, bins, restores, regroups or restricts documents.
+
+    With `edited`, their words have changed too. Once that transaction commits, no kept build shows
+    anything of what they were; new labels follow.
+    """
+    ids = None if document_ids is None else list(document_ids)
+    if ids == [] or not collection.builds.exists():
+        return
+    follow_documents(collection.pk, ids, edited=edited)
+    transaction.on_commit(lambda: _settle(collection.pk, ids), robust=True)
+
+
+def relabel_soon(collection_id: int) -> None:
+    """Labels the stale topics of small live trees now, and leaves the rest to a worker."""
+    is_work_left = False
+    for build in _builds(collection_id):
+        size = stale_size(build)
+        if size is not None and build.is_live and size <= RELABELLED_AT_ONCE:
+            refresh_labels(build)
+        elif size is not None:
+            is_work_left = True
+    if is_work_left:
+        start_upkeep(collection_id)
+
+
+def start_upkeep(collection_id: int) -> None:
+    enqueue(
+        keep_up,
+        {"collection_id": collection_id},
+        title=_("Updating the trees"),
+        lock=f"upkeep:{collection_id}",
+        collection_id=collection_id,
+    )
+
+
+def keep_up(progress: Progress, collection_id: int) -> None:
+    """The job: files what the live trees lack, and labels whatever is stale in any build."""
+    builds = list(_builds(collection_id))
+    for index, build in enumerate(builds):
+        if build.is_live:
+            file_documents(build, progress=partial(progress, _("Filing into the tree")))
+        refresh_labels(build, partial(progress, _("Labelling"), index / len(builds)))
+
+
+def _settle(collection_id: int, ids: list[int] | None) -> None:
+    for build in _builds(collection_id).filter(is_live=True):
+        missing = list(unfiled(build, ids).values_list("pk", flat=True)[: FILED_AT_ONCE + 1])
+        if len(missing) > FILED_AT_ONCE:
+            start_upkeep(collection_id)
+        elif missing:
+            file_documents(build, missing)
+    relabel_soon(collection_id)
+
+
+def _builds(collection_id: int) -> BuildQuerySet:
+    """The live ones first."""
+    builds = Build.objects.ready().filter(collection=collection_id, collection__deleted=False)
+    return builds.order_by("-is_live", "-pk")

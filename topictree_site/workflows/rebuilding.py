@@ -1,0 +1,192 @@
+"""Rebuilding a collection's tree, and going back to an earlier one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import Count, Max
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from clustering.builder import build_tree
+from clustering.settings import Corrections, TreeSettings
+from topictree_site.jobs.models import Job, JobQuerySet
+from topictree_site.jobs.progress import JobFailed, Progress
+from topictree_site.jobs.running import enqueue, run_now
+from topictree_site.library import log
+from topictree_site.library.errors import Refused
+from topictree_site.library.models import Collection, Document, User
+from topictree_site.trees.filing import file_documents
+from topictree_site.trees.loading import attribute_names, load_corpora, load_trees
+from topictree_site.trees.models import Build
+from topictree_site.trees.pruning import discard_unfinished, prune_builds
+from topictree_site.trees.publishing import begin_build, finish_build, make_live
+from topictree_site.trees.writing import BuildWriter
+
+READING = gettext_noop("Reading documents")
+SAVING = gettext_noop("Saving the tree")
+CATCHING_UP = gettext_noop("Catching up")
+_BUILDER_STAGES = {
+    "vectors": gettext_noop("Weighing words"),
+    "dossiers": gettext_noop("Finding dossiers"),
+    "topics": gettext_noop("Forming topics"),
+    "explanations": gettext_noop("Explaining them"),
+}
+STAGES = (READING, *_BUILDER_STAGES.values(), SAVING)
+
+# Where the builder's part of the progress bar begins and ends, and where saving ends.
+_READ, _BUILT, _SAVED = 0.08, 0.88, 0.97
+
+
+def last_settings(collection: Collection, method: str | None = None) -> TreeSettings:
+    """Those of the live build. If it is of another method, the last of this one's, or its preset."""
+    builds = collection.builds.ready().order_by("-is_live", "-pk")
+    matching = builds.filter(settings__method=method) if method else builds.filter(topological=False)
+    build = matching.first()
+    return build.tree_settings if build else TreeSettings.preset(method or "browsing")
+
+
+def start_rebuild(
+    collection: Collection,
+    settings: TreeSettings | None = None,
+    *,
+    afresh: bool = False,
+    user: User | None = None,
+) -> Job:
+    """Queues a rebuild, with the last settings unless others are given."""
+    return _submit(enqueue, collection, settings, afresh, user)
+
+
+def rebuild_now(collection: Collection, settings: TreeSettings | None = None, *, afresh: bool = False) -> Build:
+    """Rebuilds in this process, once any other rebuild of the collection has ended."""
+    job = _submit(run_now, collection, settings, afresh, None)
+    return Build.objects.get(pk=job.result["build"])
+
+
+def start_restoring(build: Build, user: User | None = None) -> Job:
+    """Queues making an earlier build live again."""
+    log.record(user, gettext_noop("Made an earlier build live"), build.collection, str(build))
+    return enqueue(
+        restore,
+        {"build_id": build.pk},
+        title=_("Making build %(number)d live") % {"number": build.number},
+        lock=lock_of(build.collection_id),
+        collection_id=build.collection_id,
+        user_id=user.pk if user else None,
+    )
+
+
+def lock_of(collection_id: int) -> str:
+    return f"rebuild:{collection_id}"
+
+
+def jobs_of(collection: Collection) -> JobQuerySet:
+    return Job.objects.filter(collection_id=collection.pk, lock=lock_of(collection.pk))
+
+
+def rebuild(
+    progress: Progress,
+    collection_id: int,
+    settings: dict[str, Any] | None = None,
+    afresh: bool = False,
+    user_id: int | None = None,
+) -> dict[str, int]:
+    """The job. Run it under `lock_of(collection_id)`."""
+    if not Collection.objects.filter(pk=collection_id, deleted=False).exists():
+        raise JobFailed(_("The collection was deleted."))
+    chosen = TreeSettings.from_dict(settings or {})
+    discard_unfinished(collection_id)
+    try:
+        check_size(collection_id, chosen)
+        build = begin_build(collection_id, chosen, afresh=afresh, user_id=user_id)
+        _build_and_write(build, progress)
+        catching_up = progress.part(_SAVED, 1)
+        finish_build(build, lambda fraction: catching_up(_(SAVING), fraction))
+    except Refused as refusal:
+        raise JobFailed(str(refusal)) from refusal
+    finally:
+        discard_unfinished(collection_id)
+        prune_builds(collection_id)
+    file_documents(build)  # what arrived in the moment before it went live
+    return {"build": build.pk}
+
+
+def restore(progress: Progress, build_id: int) -> dict[str, int]:
+    build = Build.objects.ready().filter(pk=build_id).first()
+    try:
+        if not build:
+            raise Refused(_("This build is no longer kept."))
+        make_live(build, lambda fraction: progress(_(CATCHING_UP), fraction))
+    except Refused as refusal:
+        raise JobFailed(str(refusal)) from refusal
+    file_documents(build)
+    return {"build": build.pk}
+
+
+def check_size(collection_id: int, settings: TreeSettings) -> None:
+    if settings.method != "published":
+        return
+    sizes = Document.objects.live().filter(collection=collection_id).values("readership")
+    largest = sizes.annotate(size=Count("*")).aggregate(largest=Max("size"))["largest"]
+    try:
+        settings.check_size(largest or 0)
+    except ValueError as error:
+        raise Refused(str(error)) from error
+
+
+def _submit(
+    submit: Callable[..., Job],
+    collection: Collection,
+    settings: TreeSettings | None,
+    afresh: bool,
+    user: User | None,
+) -> Job:
+    settings = settings or last_settings(collection)
+    check_size(collection.pk, settings)
+    user_id = user.pk if user else None
+    log.record(user, gettext_noop("Asked for a rebuild"), collection, settings.method)
+    return submit(
+        rebuild,
+        {"collection_id": collection.pk, "settings": settings.to_dict(), "afresh": afresh, "user_id": user_id},
+        title=_("Rebuilding %(collection)s") % {"collection": collection},
+        lock=lock_of(collection.pk),
+        collection_id=collection.pk,
+        user_id=user_id,
+    )
+
+
+def _build_and_write(build: Build, progress: Progress) -> None:
+    """Each readership's subtree is made from its own documents and its own previous tree."""
+    progress(_(READING), 0)
+    corpora = load_corpora(Document.objects.filter(collection=build.collection_id))
+    progress(_(READING), _READ / 2)
+    previous = load_trees(build.previous) if build.previous else {}
+    # A tree that was made under other settings would hold back the new ones.
+    is_calm = not build.afresh and bool(build.previous and build.previous.settings == build.settings)
+    attributes = attribute_names(r for corpus in corpora.values() for r in corpus.resources)
+    Build.objects.filter(pk=build.pk).update(afresh=not is_calm, attributes=attributes)
+    total = sum(len(corpus.resources) for corpus in corpora.values())
+
+    trees, done = {}, 0
+    for readership, corpus in corpora.items():
+        start = _READ + (_BUILT - _READ) * done / total
+        done += len(corpus.resources)
+        part = progress.part(start, _READ + (_BUILT - _READ) * done / total)
+        trees[readership] = build_tree(
+            corpus.resources,
+            build.tree_settings,
+            previous=previous[readership].tree if is_calm and readership in previous else None,
+            corrections=Corrections(joined=corpus.joined, banned_words=build.banned_words),
+            progress=lambda stage, fraction, part=part: part(_(_BUILDER_STAGES.get(stage, stage)), fraction),
+        )
+        corpus.resources = []
+
+    writer, saving = BuildWriter(build), progress.part(_BUILT, _SAVED)
+    for index, (readership, tree) in enumerate(trees.items()):
+        saving(_(SAVING), index / len(trees))
+        writer.write(
+            readership,
+            tree,
+            previous.get(readership),
+            corpora[readership].made_dossiers,
+            lambda fraction, index=index: saving(_(SAVING), (index + fraction) / len(trees)),
+        )
