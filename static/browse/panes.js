@@ -1,5 +1,5 @@
 // The main page: selecting, revealing in the other panes, and keeping the URL true to what shows.
-(() => {
+window.Panes = (() => {
   const SELECTION = ["document", "folder", "dossier", "topic", "tree"];
   const PAGE_ROWS = 100;
   const phone = matchMedia("(max-width: 44rem)");
@@ -75,9 +75,13 @@
   function showUrl() {
     const workspace = document.querySelector("#workspace");
     const focused = document.activeElement.closest(".pane");
+    const key = document.activeElement.dataset.key;
+    const scrolled = new Map(panes().map((pane) => [pane.id, pane.querySelector(".scroller").scrollTop]));
     htmx.ajax("GET", location.href, { source: document.body, target: workspace, select: "#workspace", swap: "outerHTML" }).then(() => {
+      for (const pane of panes()) pane.querySelector(".scroller").scrollTop = scrolled.get(pane.id) ?? 0;
       showSelected();
-      if (focused) document.querySelector(`#${focused.id} [tabindex="0"]`)?.focus({ preventScroll: true });
+      const pane = document.getElementById(focused?.id) ?? (focused && document.querySelector(".pane.current"));
+      (pane?.querySelector(`[data-key="${key}"]`) ?? pane?.querySelector('[tabindex="0"]'))?.focus();
     });
   }
 
@@ -120,4 +124,8 @@
   document.addEventListener("tree:toggle", recordOpenRows);
   addEventListener("popstate", showUrl);
   showSelected();
+  // After an edit, the keyboard goes on from where it was.
+  if (location.hash === "#pane-manual") addEventListener("load", () => document.querySelector('#pane-manual [tabindex="0"]')?.focus());
+
+  return { SELECTION, showUrl };
 })();

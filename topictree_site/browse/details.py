@@ -1,5 +1,6 @@
 """What the panel beside the trees says of the selection."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from django.db.models.functions import Left
@@ -11,6 +12,7 @@ from django_stubs_ext import StrOrPromise
 from clustering.tree import Reason
 from topictree_site.browse.forest import Forest, labeller_of
 from topictree_site.browse.state import TREE_NAMES, Selection, State
+from topictree_site.browse.things import find_thing
 from topictree_site.library.folders import trails
 from topictree_site.library.models import Document, Dossier, Folder
 from topictree_site.trees.reading import TreeView
@@ -35,7 +37,11 @@ class DossierFacts(NamedTuple):
 
 def describe(forest: Forest, state: State) -> dict[str, Any]:
     """The context for "browse/details.html"."""
-    context = {"collection": forest.collection, "kind": "collection", "forest": forest}
+    context: dict[str, Any] = {"collection": forest.collection, "kind": "collection", "forest": forest}
+    if state.moving and forest.user.is_editor:
+        with suppress(Http404):  # it may have been put in the bin meanwhile
+            name = str(find_thing(forest.user, forest.collection, state.moving))
+            context["moving"] = {"name": name, "kind": state.moving.kind, "id": state.moving.id}
     if not state.selection:
         return context
     # A search narrows the trees, but not what is said of a thing in them.

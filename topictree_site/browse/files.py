@@ -58,9 +58,7 @@ def preview(request: Request, pk: int) -> FileResponse:
         content_type=content_type,
         headers={
             # Browsers refuse to start their PDF viewer, which has its own origin, in a sandbox.
-            "Content-Security-Policy": "frame-ancestors 'self'"
-            if content_type == _PDF
-            else _SANDBOX,
+            "Content-Security-Policy": "frame-ancestors 'self'" if content_type == _PDF else _SANDBOX,
             "X-Frame-Options": "SAMEORIGIN",
             "Cache-Control": "private, no-cache",
         },

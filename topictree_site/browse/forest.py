@@ -36,9 +36,7 @@ def open_collection(user: User, collection_id: int) -> Collection:
 class Forest:
     """Make one for each request. With `hits`, the trees hold only those documents."""
 
-    def __init__(
-        self, collection: Collection, user: User, hits: DocumentQuerySet | None = None
-    ) -> None:
+    def __init__(self, collection: Collection, user: User, hits: DocumentQuerySet | None = None) -> None:
         self.collection, self.user, self.hits = collection, user, hits
         self.manual = ManualSource(collection, user, hits)
         self.url = reverse("browse", args=[collection.pk])
@@ -61,8 +59,7 @@ class Forest:
 
     def topic_crumbs(self, path: Iterable[ShownTopic], tree: str) -> list[Crumb]:
         return [
-            Crumb(topic.label(labeller_of(tree)).name, f"{self.url}?topic={topic.key}&tree={tree}")
-            for topic in path
+            Crumb(topic.label(labeller_of(tree)).name, f"{self.url}?topic={topic.key}&tree={tree}") for topic in path
         ]
 
     def places(self, documents: Sequence[Document]) -> dict[int, list[Place]]:

@@ -25,9 +25,7 @@ from topictree_site.library.models.folders import ids_in
 class ManualSource(Source):
     """Branches are folders and the dossiers that lie in them; leaves are the other documents."""
 
-    def __init__(
-        self, collection: Collection, user: Viewer, hits: DocumentQuerySet | None = None
-    ) -> None:
+    def __init__(self, collection: Collection, user: Viewer, hits: DocumentQuerySet | None = None) -> None:
         self.collection, self.user, self.hits = collection, user, hits
         self.documents = Document.objects.visible_to(user) if hits is None else hits
         self.folders = Folder.objects.visible_to(user)
@@ -92,9 +90,7 @@ class ManualSource(Source):
         leaves: dict[str, list[Entry]] = {key: [] for key in windows}
         rows = self.documents.filter(wanted).by_title()
         for folder, dossier, *row in rows.values_list("folder", "dossier", "pk", "title", "type"):
-            key = (
-                f"c{dossier}" if dossier in filed or f"c{dossier}" in leaves else self._key(folder)
-            )
+            key = f"c{dossier}" if dossier in filed or f"c{dossier}" in leaves else self._key(folder)
             if key in leaves:
                 leaves[key].append(document_entry(*row))
         return {key: (entries, self._loose[key]) for key, entries in leaves.items()}

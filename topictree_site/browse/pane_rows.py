@@ -10,9 +10,7 @@ from django.utils.translation import gettext as _
 from topictree_site.browse.forest import labeller_of
 from topictree_site.browse.levels import PAGE_ROWS, Entry, Level
 from topictree_site.browse.rows import Row, document_icon
-from topictree_site.browse.state import KEY_LETTERS, TOP, State
-
-_SELECTS = {letter: kind for kind, letter in KEY_LETTERS.items()}
+from topictree_site.browse.state import KINDS, TOP, State
 
 
 class PaneRows:
@@ -63,7 +61,7 @@ class PaneRows:
             return row
         row.open, row.children_url = key in self.levels, self._level_url + key
         row.children = self.of(key) if row.open else None
-        selects = f"document={entry.newest}" if entry.newest else f"{_SELECTS[key[0]]}={key[1:]}"
+        selects = f"document={entry.newest}" if entry.newest else f"{KINDS[key[0]]}={key[1:]}"
         row.url = f"{self._branch_url}{'-' if row.open else ''}{key}&{selects}"
         if entry.restricted:
             row.lock = _("Restricted")

@@ -67,16 +67,11 @@ def browse(request: Request, collection_id: int) -> HttpResponse:
     context |= {
         "state": state,
         "panes": [(pane, _choices(forest, state, pane.tree)) for pane in panes],
-        "tabs": [
-            (tab, _TAB_NAMES[tab], replace(state, pane=tab).query_string())
-            for tab in (*state.trees, DETAILS)
-        ],
+        "tabs": [(tab, _TAB_NAMES[tab], replace(state, pane=tab).query_string()) for tab in (*state.trees, DETAILS)],
         "search_string": State(search=state.search).query_string(),
     }
     response = render(request, "browse/panes.html", context)
-    response.set_cookie(
-        LAST_COLLECTION, str(collection_id), _ONE_YEAR, samesite="Lax", httponly=True
-    )
+    response.set_cookie(LAST_COLLECTION, str(collection_id), _ONE_YEAR, samesite="Lax", httponly=True)
     return response
 
 

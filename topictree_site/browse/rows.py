@@ -55,9 +55,7 @@ def document_icon(type_: str) -> str:
 
 
 def render_tree(rows: Iterable[Row], label: str) -> SafeString:
-    return mark_safe(
-        f'<ul class="tree" role="tree" aria-label="{escape(label)}">{render_rows(rows)}</ul>'
-    )
+    return mark_safe(f'<ul class="tree" role="tree" aria-label="{escape(label)}">{render_rows(rows)}</ul>')
 
 
 def render_rows(rows: Iterable[Row]) -> SafeString:

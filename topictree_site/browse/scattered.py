@@ -39,9 +39,7 @@ def _spread(view: TreeView) -> list[tuple[int, int, int]]:
     return list(rows.filter(folders__gt=1).order_by("-folders", "-size", "dossier"))
 
 
-def _with_copies(
-    rows: list[tuple[int, int, int]], view: TreeView, forest: Forest
-) -> list[dict[str, Any]]:
+def _with_copies(rows: list[tuple[int, int, int]], view: TreeView, forest: Forest) -> list[dict[str, Any]]:
     members = view.members(number for number, _, _ in rows)
     shown = [copy.pk for copies in members.values() for copy in copies[:COPIES_SHOWN]]
     documents = Document.objects.select_related("folder").in_bulk(shown)

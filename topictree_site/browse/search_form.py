@@ -9,9 +9,7 @@ class SearchForm(forms.Form):
     author = forms.CharField(label=_("Author"), required=False, max_length=LONGEST_QUERY)
     tag = forms.CharField(label=_("Tag"), required=False, max_length=LONGEST_QUERY)
     type = forms.CharField(label=_("Type"), required=False, max_length=100)
-    since = forms.DateField(
-        label=_("From"), required=False, widget=forms.DateInput({"type": "date"})
-    )
+    since = forms.DateField(label=_("From"), required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label=_("To"), required=False, widget=forms.DateInput({"type": "date"}))
 
     def query(self) -> Query:

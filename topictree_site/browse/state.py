@@ -20,8 +20,9 @@ DETAILS = "details"
 
 # A row's key is one of these letters and an id. "s" is a dossier that a build has proposed.
 KEY_LETTERS = {"document": "d", "folder": "f", "dossier": "c", "topic": "t"}
+KINDS = {letter: kind for kind, letter in KEY_LETTERS.items()}
 TOP = "top"
-KEY = re.compile(r"top|(?:[fct]|s-?)[0-9]{1,18}")
+KEY = re.compile(r"top|[fcts][0-9]{1,18}")
 _OPEN = re.compile(rf"({KEY.pattern})(?:~([0-9]{{1,9}}))?")
 _MOST_OPEN = 100
 
@@ -49,10 +50,11 @@ class State:
     # is missing here opens the way to the selection.
     open: dict[str, dict[str, int]] = field(default_factory=dict)
     search: dict[str, str] = field(default_factory=dict)
+    moving: Selection | None = None  # what an editor is choosing a folder for
 
     @classmethod
     def read(cls, parameters: QueryDict) -> Self:
-        selection = _selection(parameters)
+        selection = read_selection(parameters)
         trees = tuple(dict.fromkeys(parameters.get("trees", "").split(",")))
         if len(trees) != len(STANDARD_TREES) or not set(trees) <= set(TREE_NAMES):
             trees = STANDARD_TREES
@@ -63,14 +65,11 @@ class State:
             trees=trees,
             pane=pane if pane in (*trees, DETAILS) else "",
             selection=selection,
+            moving=_moving(parameters.get("moving", "")),
             open={
-                tree: _open_rows(parameters.getlist(f"open-{tree}"))
-                for tree in trees
-                if f"open-{tree}" in parameters
+                tree: _open_rows(parameters.getlist(f"open-{tree}")) for tree in trees if f"open-{tree}" in parameters
             },
-            search={
-                name: parameters.get(name, "") for name in SEARCH_PARAMETERS if parameters.get(name)
-            },
+            search={name: parameters.get(name, "") for name in SEARCH_PARAMETERS if parameters.get(name)},
         )
 
     def query_string(self) -> str:
@@ -79,6 +78,8 @@ class State:
             parameters["trees"] = ",".join(self.trees)
         if self.selection:
             parameters |= self.selection.parameters
+        if self.moving:
+            parameters["moving"] = self.moving.key
         if self.pane:
             parameters["pane"] = self.pane
         for tree, starts in self.open.items():
@@ -92,12 +93,16 @@ class State:
         return replace(self, trees=tuple(exchange.get(t, t) for t in self.trees), pane=tree)
 
 
-def _selection(parameters: QueryDict) -> Selection | None:
+def read_selection(parameters: QueryDict) -> Selection | None:
     for kind in KEY_LETTERS:
         if kind in parameters:
             tree = parameters.get("tree", "se")
             return Selection(kind, id_in(parameters, kind), tree if tree in TREE_NAMES else "se")
     return None
+
+
+def _moving(key: str) -> Selection | None:
+    return Selection(KINDS[key[0]], int(key[1:])) if re.fullmatch("[dfc][0-9]{1,18}", key) else None
 
 
 def id_in(parameters: QueryDict, name: str) -> int:

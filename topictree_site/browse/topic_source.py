@@ -44,8 +44,7 @@ class TopicSource(Source):
         members = self.view.members(ids_of("s", keys))
         # A dossier's documents are all at hand, so they are listed as branches are.
         return {
-            key: [Entry("folder", f"t{t.key}", count=t.count, topic=t) for t in level]
-            for key, level in topics.items()
+            key: [Entry("folder", f"t{t.key}", count=t.count, topic=t) for t in level] for key, level in topics.items()
         } | {
             f"s{number}": [document_entry(*document) for document in documents]
             for number, documents in members.items()

@@ -1,6 +1,20 @@
 from django.urls import path
 
-from topictree_site.browse import documents, files, home, jobs, panes, scattered, search
+from topictree_site.browse import (
+    bin,
+    documents,
+    editing,
+    files,
+    home,
+    jobs,
+    moving,
+    panes,
+    scattered,
+    search,
+    sources,
+    trees_urls,
+    uploads,
+)
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -9,6 +23,15 @@ urlpatterns = [
     path("c/<int:collection_id>/level/<slug:tree>/", panes.level, name="level"),
     path("c/<int:collection_id>/search/", search.search, name="search"),
     path("c/<int:collection_id>/scattered/", scattered.scattered, name="scattered"),
+    path("c/<int:collection_id>/new-folder/", editing.new_folder, name="new_folder"),
+    path("c/<int:collection_id>/new-dossier/", editing.new_dossier, name="new_dossier"),
+    path("c/<int:collection_id>/rename/", editing.rename, name="rename"),
+    path("c/<int:collection_id>/dissolve/", editing.dissolve, name="dissolve"),
+    path("c/<int:collection_id>/move/", moving.move, name="move"),
+    path("c/<int:collection_id>/bin/", bin.bin_page, name="bin"),
+    path("c/<int:collection_id>/bin/add/", bin.discard, name="discard"),
+    path("c/<int:collection_id>/bin/change/", bin.change_bin, name="change_bin"),
+    path("documents/<int:pk>/edit/", editing.edit_document, name="edit_document"),
     path("documents/<int:pk>/", documents.document_page, name="document"),
     path("documents/<int:pk>/similar/", documents.similar, name="similar"),
     path("documents/<int:pk>/preview/", files.preview, name="preview"),
@@ -16,4 +39,7 @@ urlpatterns = [
     path("documents/<int:pk>/download/<int:version_id>/", files.download, name="download"),
     path("jobs/<int:pk>/", jobs.job_progress, name="job_progress"),
     path("jobs/<int:pk>/cancel/", jobs.cancel_job, name="cancel_job"),
+    *sources.urlpatterns,
+    *trees_urls.urlpatterns,
+    *uploads.urlpatterns,
 ]

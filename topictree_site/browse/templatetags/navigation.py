@@ -25,7 +25,13 @@ class Link(NamedTuple):
 LINKS = [
     Link("bar", _("Browse"), "browse", "folder-tree"),
     Link("bar", _("Search"), "search", "search"),
+    Link("bar", _("Upload"), "upload", "upload", Role.EDITOR),
+    Link("bar", _("Builds"), "builds", "refresh-cw", Role.ADMIN),
     Link("more", _("Scattered dossiers"), "scattered", "files"),
+    Link("more", _("Export"), "export", "download"),
+    Link("more", _("Corrections"), "corrections", "pencil-line", Role.EDITOR),
+    Link("more", _("Bin"), "bin", "trash-2", Role.EDITOR),
+    Link("more", _("Sources"), "sources", "hard-drive", Role.ADMIN),
 ]
 
 
@@ -39,9 +45,7 @@ def navigation(context: template.Context) -> dict[str, Any]:
     for link in LINKS:
         allowed = ranks.index(request.user.role) >= ranks.index(link.role)
         if allowed and (collection or not link.of_collection):
-            url = reverse(
-                link.page, args=[collection.pk] if collection and link.of_collection else []
-            )
+            url = reverse(link.page, args=[collection.pk] if collection and link.of_collection else [])
             menus[link.menu].append({"label": link.label, "icon": link.icon, "url": url})
     has_box = not context.get("on_search_page")
     return {

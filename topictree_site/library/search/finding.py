@@ -28,9 +28,7 @@ class Hits:
     def __init__(self, collection: Collection, user: Viewer, query: Query) -> None:
         self.query = query
         self.unfinished = False
-        self._allowed = _filtered(
-            Document.objects.visible_to(user).filter(collection=collection), query
-        )
+        self._allowed = _filtered(Document.objects.visible_to(user).filter(collection=collection), query)
         self._indexed = bool(query.text or query.author or query.tag)
         self._tally = self._count()
         if not self._tally and query.text_clauses(unfinished=True) != query.text_clauses():
@@ -60,9 +58,7 @@ class Hits:
             newest = self.documents().order_by(F("modified").desc(nulls_last=True), "pk")
             return list(newest.values_list("pk", flat=True)[start:stop])
         source, parameters = matching(self._allowed, self._clauses(self._languages), scored=True)
-        in_title, title_parameters = backend().matches(
-            replace(clause, field="title") for clause in self.text_clauses
-        )
+        in_title, title_parameters = backend().matches(replace(clause, field="title") for clause in self.text_clauses)
         weight, weights = self._language_weight()
         sql = f"""SELECT d.id {source}
             ORDER BY d.id IN ({in_title}) DESC, m.score * {weight} DESC, d.id LIMIT %s OFFSET %s"""
@@ -111,9 +107,7 @@ class Hits:
         return f"CASE d.language {'WHEN %s THEN %s ' * (len(weights) // 2)}END", weights
 
 
-def matching(
-    documents: DocumentQuerySet, clauses: Sequence[Clause], *, scored: bool = False
-) -> tuple[str, list[Any]]:
+def matching(documents: DocumentQuerySet, clauses: Sequence[Clause], *, scored: bool = False) -> tuple[str, list[Any]]:
     """FROM and WHERE of a query for those `documents` (d) that meet the clauses (m)."""
     found, found_parameters = backend().matches(clauses, scored=scored)
     allowed, parameters = documents.values("id", "language", "type").query.sql_with_params()

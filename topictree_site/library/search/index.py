@@ -27,9 +27,7 @@ def drop_index(apps: Any = None, schema_editor: Any = None) -> None:
     _execute(["DROP TABLE library_search"])
 
 
-def index_documents(
-    documents: Iterable["Document"], fields: Iterable[list[list[str]]] | None = None
-) -> None:
+def index_documents(documents: Iterable["Document"], fields: Iterable[list[list[str]]] | None = None) -> None:
     """Adds or replaces saved documents. Have their `text` loaded, or each costs a query.
 
     Their `search_fields` can be worked out beforehand, outside the write transaction.
@@ -71,9 +69,7 @@ def search_fields(document: "Document") -> list[list[str]]:
         return [term for text in texts if text for term in (*terms(text, document.language), "_")]
 
     further = [
-        text
-        for value in document.text.attributes.values()
-        for text in ([value] if isinstance(value, str) else value)
+        text for value in document.text.attributes.values() for text in ([value] if isinstance(value, str) else value)
     ]
     return [
         terms(document.title, document.language),

@@ -26,9 +26,7 @@ class Query:
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
-    def text_clauses(
-        self, languages: Sequence[str] = LANGUAGES, *, unfinished: bool = False
-    ) -> list[Clause]:
+    def text_clauses(self, languages: Sequence[str] = LANGUAGES, *, unfinished: bool = False) -> list[Clause]:
         """One for each word or quoted phrase. "Wi-Fi" and "a/b" are phrases too."""
         parts = _PART.findall(self.text)
         clauses = [_clause(quoted or bare, languages) for quoted, bare in parts]

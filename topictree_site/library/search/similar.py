@@ -58,9 +58,7 @@ def _telling_terms(document: Document) -> list[str]:
     lookups = [backend().matches([Clause([[term]])]) for term in tried]
     columns = [f"(SELECT COUNT(*) FROM ({sql} LIMIT {_COMMON}) m)" for sql, _ in lookups]
     parameters = [value for _, values in lookups for value in values]
-    frequencies = dict(
-        zip(tried, fetch(f"SELECT {', '.join(columns)}", parameters)[0], strict=True)
-    )
+    frequencies = dict(zip(tried, fetch(f"SELECT {', '.join(columns)}", parameters)[0], strict=True))
     own = 1 if document.pk else 0
     shared = [term for term in tried if frequencies[term] > own]
     rare = [term for term in shared if frequencies[term] < _COMMON] or shared[:3]

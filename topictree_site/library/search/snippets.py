@@ -74,9 +74,7 @@ def _marks(text: str, clauses: Sequence[Clause], language: str) -> list[Mark]:
     return sorted(marks)
 
 
-def _occurrences(
-    text: str, plain: str, phrase: Sequence[str], language: str
-) -> Iterator[tuple[int, int]]:
+def _occurrences(text: str, plain: str, phrase: Sequence[str], language: str) -> Iterator[tuple[int, int]]:
     # Stemming a whole text is slow; a stem nearly always begins as its words do.
     stem = phrase[0].rpartition("_")[0]
     for first in _words_beginning(plain, stem[: 2 if len(stem) > 3 else 1]):

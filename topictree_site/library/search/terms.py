@@ -9,10 +9,10 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from clustering.languages import _SNOWBALL
+from clustering.languages import STEMMED_LANGUAGES
 from clustering.text import stems
 
-LANGUAGES = tuple(_SNOWBALL)
+LANGUAGES = STEMMED_LANGUAGES
 FIELDS = ("title", "authors", "tags", "content")
 LONGEST_TERM = 64
 

@@ -1,0 +1,143 @@
+from datetime import date
+
+import pytest
+from django.urls import reverse
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from topictree_site.library.search import unindex_documents
+from topictree_site.library.search.finding import Hits
+from topictree_site.library.search.query import Query
+from topictree_site.library.search.snippets import snippet
+
+GERMAN = "Die Verträge mit den Lieferanten in Zürich werden jedes Jahr von der Abteilung geprüft und erneuert."
+
+
+@pytest.fixture
+def find(collection, reader):
+    return lambda text="", **filters: [d.title for d in Hits(collection, reader, Query(text=text, **filters))[:50]]
+
+
+def test_other_forms_of_a_word_are_found(office, find):
+    assert find("blocking connection") == ["Firewall rules"]
+
+
+def test_a_document_needs_every_word(office, find):
+    assert find("firewall salaries") == []
+
+
+def test_hits_in_the_title_come_first(office, find):
+    assert find("firewall") == ["Firewall rules", "Wi-Fi for guests"]
+
+
+@pytest.mark.parametrize("marks", ['""', "“”", "„“", "«»"])
+def test_quotation_marks_make_a_phrase(office, find, marks):
+    assert sorted(find("paid leave".join(marks))) == ["Parental leave", "Parental leave v1"]
+    assert find("leave paid".join(marks)) == []
+
+
+def test_a_phrase_is_found_late_in_a_long_text(load, find):
+    load([{"title": "Long", "content": "the end of the day and " * 5000 + "the zebra of the north"}])
+    assert find('"the zebra of the north"') == find("long zebra") == ["Long"]
+
+
+@pytest.mark.parametrize("typed", ["conn", "connecti", "connectio"])
+def test_an_unfinished_word_finds_the_whole(office, find, typed):
+    assert find(typed) == ["Firewall rules"]
+
+
+def test_a_word_that_exists_is_not_taken_as_unfinished(load, find):
+    load([{"title": "Cat"}, {"title": "Catalogue"}])
+    assert find("cat") == ["Cat"]
+
+
+def test_each_document_is_stemmed_in_its_own_language_and_accents_do_not_matter(load, find):
+    load([{"title": "Einkauf", "content": GERMAN}, {"title": "Other"}])
+    assert find("Vertrag") == find("zurich") == find("ZÜRICH") == ["Einkauf"]
+
+
+def test_chinese_and_japanese_are_found_by_any_part(load, find):
+    texts = ["请提交本月的差旅报销单", "服务器今晚停机维护", "今月の経費精算書を提出してください"]
+    load({"title": f"Note {number}", "content": text} for number, text in enumerate(texts))
+    assert [find(word) for word in ("报销", "停机", "精算", "销报")] == [["Note 0"], ["Note 1"], ["Note 2"], []]
+
+
+@pytest.mark.parametrize(
+    ("typed", "titles"),
+    [
+        ("wi-fi", ["Wi-Fi for guests"]),
+        ('guests"', ["Wi-Fi for guests"]),
+        ("(guests)*", ["Wi-Fi for guests"]),
+        ("-guests", ["Wi-Fi for guests"]),
+        ("guests OR salaries", []),
+        ("title:guests", []),
+        ("?!", []),
+    ],
+)
+def test_punctuation_and_operators_are_just_text(office, find, typed, titles):
+    assert find(typed) == titles
+
+
+def test_signs_that_belong_to_a_name_count(load, find):
+    load({"title": title} for title in ("C++ guide", "C# guide", "C guide", "Python 3.11", "Python 3.12"))
+    assert [find(typed) for typed in ("c++", "c#", "3.11")] == [["C++ guide"], ["C# guide"], ["Python 3.11"]]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text("ab1 \"'\\%*^:&|!()<>{}.+#_-/\té报ｱ\u0301\u200b😀¨", max_size=12))
+def test_no_query_breaks_the_search(office, collection, reader, client_of, typed):
+    response = client_of(reader).get(reverse("search", args=[collection.pk]), {"q": typed, "tag": typed[6:]})
+    assert response.status_code == 200
+
+
+def test_filters(office, find):
+    assert find("network", author="ida roth") == find("network", tag="security") != []
+    assert find("network", author="Paul Meier") == find("network", tag="roth") == []
+    assert find(type="pdf") == ["Parental leave", "Sick leave", "Parental leave v1"]
+    assert find("leave", since=date(2023, 1, 10), until=date(2023, 1, 10)) == ["Sick leave"]
+
+
+def test_a_name_is_not_made_of_two_authors(load, find):
+    load([{"title": "Memo", "authors": ["Anna Berg", "Carl Dorn"]}])
+    assert (find(author="Carl Dorn"), find(author="Berg Carl")) == (["Memo"], [])
+
+
+def test_an_unindexed_document_is_not_found(office, find):
+    unindex_documents([office["Firewall rules"].pk])
+    assert find("firewall") == ["Wi-Fi for guests"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "text", "expected"),
+    [
+        ("invoice", "<b>Invoices</b> & more", "&lt;b&gt;<mark>Invoices</mark>&lt;/b&gt; &amp; more"),
+        ('"of use"', "Out of terms of use", "Out of terms <mark>of use</mark>"),
+        ("cafe", "At the Café", "At the <mark>Café</mark>"),
+        ("报销", "差旅报销单", "差旅<mark>报销</mark>单"),
+        ("art", "Start the art", "Start the <mark>art</mark>"),
+    ],
+)
+def test_snippets_mark_the_hits_and_keep_text_as_text(typed, text, expected):
+    assert snippet(text, Query(text=typed).text_clauses(), "en") == expected
+
+
+def test_a_snippet_shows_the_passage_with_most_of_the_words():
+    text = "A zebra. " + "Filler words. " * 100 + "The zebra met a lion. " + "Filler words. " * 100
+    assert "<mark>zebra</mark> met a <mark>lion</mark>" in snippet(text, Query(text="zebra lion").text_clauses(), "")
+
+
+def test_a_hit_shows_its_place_in_every_tree(office, collection, reader, client_of):
+    response = client_of(reader).get(reverse("search", args=[collection.pk]), {"q": "sick"})
+    places = {place.tree: [crumb.name for crumb in place.crumbs] for place in response.context["results"][0]["places"]}
+    assert places == {"manual": ["People", "Leave"], "se": ["Staff", "Absence"], "dscore": ["Paid", "Weeks"]}
+
+
+def test_the_panes_narrow_to_the_hits_with_counts(office, collection, reader, client_of, rows_of):
+    response = client_of(reader).get(reverse("browse", args=[collection.pk]), {"q": "weeks"})
+    assert rows_of(response, "manual") == ["Archive 1", "People 1"]
+    assert rows_of(response, "se") == ["Staff policy 2"]
+
+
+@pytest.mark.parametrize("wrong", [{"q": "x" * 201}, {"since": "soon"}])
+def test_a_wrong_field_is_named(collection, reader, client_of, wrong):
+    assert 'role="alert"' in client_of(reader).get(reverse("search", args=[collection.pk]), wrong).text

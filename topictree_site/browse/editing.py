@@ -1,0 +1,155 @@
+"""Pages that make and name folders and dossiers, and edit a document's attributes."""
+
+from collections.abc import Callable
+from datetime import datetime, time
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
+
+from topictree_site.browse.forest import open_collection
+from topictree_site.browse.things import Thing, requested_thing, url_in_panes
+from topictree_site.library.errors import Refused
+from topictree_site.library.guards import Request, editor_required
+from topictree_site.library.models import Document, Dossier, Folder
+from topictree_site.workflows import editing
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(label=gettext_lazy("Name"), max_length=255, widget=forms.TextInput({"autofocus": True}))
+
+
+class NamesField(forms.Field):
+    """One name on each line, since a name can hold a comma."""
+
+    widget = forms.Textarea({"rows": 3})
+
+    def __init__(self, label: Any) -> None:
+        super().__init__(label=label, required=False, help_text=gettext_lazy("One on each line."))
+
+    def prepare_value(self, value: list[str] | str | None) -> str | None:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: str | None) -> list[str]:
+        return [name for line in (value or "").splitlines() if (name := line.strip())]
+
+
+class DocumentForm(forms.Form):
+    title = forms.CharField(label=gettext_lazy("Title"), max_length=500, widget=forms.TextInput({"autofocus": True}))
+    authors = NamesField(gettext_lazy("Authors"))
+    tags = NamesField(gettext_lazy("Tags"))
+    type = forms.CharField(label=gettext_lazy("Type"), max_length=100, required=False)
+    modified = forms.DateField(
+        label=gettext_lazy("Date"), required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    )
+
+    def __init__(self, data: Any, document: Document) -> None:
+        super().__init__(data, initial={name: getattr(document, name) for name in self.base_fields})
+        self.initial["modified"] = document.modified and timezone.localdate(document.modified)
+        self.attributes = {f"attribute_{number}": name for number, name in enumerate(document.text.attributes)}
+        for field, name in self.attributes.items():
+            self.initial[field] = value = document.text.attributes[name]
+            text = forms.CharField(label=capfirst(name), required=False, widget=forms.Textarea({"rows": 2}))
+            self.fields[field] = text if isinstance(value, str) else NamesField(capfirst(name))
+
+    def changes(self) -> dict[str, Any]:
+        """Only what was changed: imports go on updating the rest."""
+        changes = {field: self.cleaned_data[field] for field in self.changed_data}
+        if day := changes.get("modified"):
+            changes["modified"] = timezone.make_aware(datetime.combine(day, time.min))
+        further = {name: changes.pop(field) for field, name in self.attributes.items() if field in changes}
+        return changes | ({"attributes": further} if further else {})
+
+
+@editor_required
+def new_folder(request: Request, collection_id: int) -> HttpResponse:
+    parent = _folder(request, collection_id)
+    heading = _("New folder in “%(name)s”") % {"name": parent}
+    return _name_page(request, parent, heading, lambda name: editing.create_folder(request.user, parent, name))
+
+
+@editor_required
+def new_dossier(request: Request, collection_id: int) -> HttpResponse:
+    folder = _folder(request, collection_id)
+    heading = _("New dossier in “%(name)s”") % {"name": folder}
+    return _name_page(request, folder, heading, lambda name: editing.create_dossier(request.user, folder, name))
+
+
+@editor_required
+def rename(request: Request, collection_id: int) -> HttpResponse:
+    thing = requested_thing(request, open_collection(request.user, collection_id))
+    if isinstance(thing, Document):
+        return redirect("edit_document", thing.pk)
+
+    def save(name: str) -> Thing:
+        if isinstance(thing, Folder):
+            editing.rename_folder(request.user, thing, name)
+        else:
+            editing.rename_dossier(request.user, thing, name)
+        return thing
+
+    return _name_page(request, thing, _("Rename “%(name)s”") % {"name": thing}, save, thing.name)
+
+
+@editor_required
+@require_POST
+def dissolve(request: Request, collection_id: int) -> HttpResponse:
+    collection = open_collection(request.user, collection_id)
+    dossier = requested_thing(request, collection)
+    if not isinstance(dossier, Dossier):
+        raise Http404
+    editing.dissolve_dossier(request.user, dossier)
+    messages.success(request, _("The dossier was dissolved. Its documents stay in their folder."))
+    return redirect(url_in_panes(dossier.folder or collection.root))
+
+
+@editor_required
+def edit_document(request: Request, pk: int) -> HttpResponse:
+    document = get_object_or_404(Document.objects.visible_to(request.user), pk=pk)
+    form = DocumentForm(request.POST or None, document)
+    page = reverse("document", args=[pk])
+
+    def save() -> str:
+        editing.edit_document(request.user, document, **form.changes())
+        return page
+
+    note = _("The original file stays as it is, and later imports keep what you change here.")
+    return _form_page(request, document, form, save, {"heading": _("Edit attributes"), "note": note, "back": page})
+
+
+def _folder(request: Request, collection_id: int) -> Folder:
+    folder = requested_thing(request, open_collection(request.user, collection_id))
+    if not isinstance(folder, Folder):
+        raise Http404
+    return folder
+
+
+def _name_page(
+    request: Request, thing: Thing, heading: str, save: Callable[[str], Thing], name: str = ""
+) -> HttpResponse:
+    form = NameForm(request.POST or None, initial={"name": name})
+    context = {"heading": heading, "back": url_in_panes(thing)}
+    return _form_page(request, thing, form, lambda: url_in_panes(save(form.cleaned_data["name"])), context)
+
+
+def _form_page(
+    request: Request, thing: Thing, form: forms.Form, save: Callable[[], str], context: dict[str, Any]
+) -> HttpResponse:
+    """`save` gives the page to go to."""
+    if form.is_valid():
+        try:
+            page = save()
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, _("Saved."))
+            return redirect(page)
+    return render(request, "browse/form_page.html", context | {"collection": thing.collection, "form": form})
