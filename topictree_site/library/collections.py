@@ -2,9 +2,11 @@
 
 from django.db import transaction
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
+from topictree_site.library import log
 from topictree_site.library.errors import Refused
-from topictree_site.library.models import Collection, Folder
+from topictree_site.library.models import Collection, Folder, User
 from topictree_site.library.names import clean_name
 from topictree_site.library.readerships import OPEN, Readerships
 
@@ -12,13 +14,21 @@ from topictree_site.library.readerships import OPEN, Readerships
 @transaction.atomic
 def create_collection(name: str) -> Collection:
     """A new collection, which only admins can read until it is shared."""
-    collection = Collection.objects.create(name=free_name(name))
+    collection = Collection.objects.create(name=_free_name(name))
     everyone = Readerships(collection.pk).id_of(OPEN)
     collection.root = Folder.objects.create(collection=collection, readership_id=everyone)
     return collection
 
 
-def free_name(name: str, renaming: Collection | None = None) -> str:
+def rename_collection(user: User, collection: Collection, name: str) -> None:
+    name = _free_name(name, renaming=collection)
+    if name != collection.name:
+        log.record(user, gettext_noop("Renamed a collection"), collection, name)
+        collection.name = name
+        collection.save(update_fields=["name"])
+
+
+def _free_name(name: str, renaming: Collection | None = None) -> str:
     name = clean_name(name, Collection)
     if _named(name) not in (None, renaming):
         raise Refused(_("There is already a collection called “%(name)s”.") % {"name": name})

@@ -1,6 +1,6 @@
 """People and groups. Nobody is given a password: each chooses theirs through a link that works once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.contrib.auth.models import Group
 from django.contrib.auth.tokens import default_token_generator
@@ -68,20 +68,24 @@ def delete_person(user: User, person: User) -> None:
 
 
 @transaction.atomic
-def save_group(user: User | None, group: Group, members: Iterable[User] | None = None) -> Group:
+def save_group(user: User | None, group: Group) -> Group:
     group.name = clean_name(group.name, Group)
     if GROUP_SEPARATORS.search(group.name):
         raise Refused(_("A group's name cannot contain a comma, a semicolon or a bar."))
     if _find_group(group.name) not in (None, group):
         raise Refused(_("There is already a group called “%(name)s”.") % {"name": group.name})
-    action = gettext_noop("Changed a group") if group.pk else gettext_noop("Made a group")
+    action = gettext_noop("Renamed a group") if group.pk else gettext_noop("Made a group")
     group.save()
-    before = set(group.user_set.all())
-    after = before if members is None else set(members)
-    group.user_set.set(after)
-    changes = [f"+{each.username}" for each in after - before] + [f"−{each.username}" for each in before - after]
-    log.record(user, action, group, ", ".join(sorted(changes)))
+    log.record(user, action, group.name)
     return group
+
+
+@transaction.atomic
+def change_members(user: User, group: Group, added: Sequence[User], removed: Sequence[User]) -> None:
+    group.user_set.add(*added)
+    group.user_set.remove(*removed)
+    log.record_each(user, gettext_noop("Added to a group"), (each.username for each in added), group.name)
+    log.record_each(user, gettext_noop("Removed from a group"), (each.username for each in removed), group.name)
 
 
 @transaction.atomic

@@ -1,0 +1,1 @@
+"""The admins' pages for collections, access, people, groups and the log."""
