@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "topictree_site.workflows",
     "topictree_site.workflows.importing",
     "topictree_site.browse",
+    "topictree_site.studies",
 ]
 
 MIDDLEWARE = [

@@ -4,4 +4,5 @@ urlpatterns = [
     path("", include("topictree_site.browse.accounts.urls")),
     path("", include("topictree_site.browse.administration.urls")),
     path("", include("topictree_site.browse.urls")),
+    path("", include("topictree_site.studies.urls")),
 ]

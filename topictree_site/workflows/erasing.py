@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from django.db import connection, models, transaction
+from django.db import connection, transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -14,7 +14,6 @@ from topictree_site.library import log
 from topictree_site.library.models import Change, Collection, Document, Dossier, Erasure, User, Version
 from topictree_site.library.originals import discard_unused
 from topictree_site.library.search import compact_index, unindex_documents
-from topictree_site.trees.models import Build
 from topictree_site.trees.pruning import delete_builds
 from topictree_site.workflows.filing import documents_changed
 
@@ -73,7 +72,6 @@ def purge(progress: Progress, collection_id: int) -> None:
         for job in running:
             cancel(job)
         time.sleep(0.2)
-    _release_builds(collection)
     delete_builds(collection)
     total, done = collection.documents.count(), 0
     while batch := list(collection.documents.values_list("pk", flat=True)[:ERASED_AT_ONCE]):
@@ -85,13 +83,6 @@ def purge(progress: Progress, collection_id: int) -> None:
         jobs.delete()
         collection.delete()
     scrub(progress)
-
-
-def _release_builds(collection: Collection) -> None:
-    """Deletes whatever holds a build of it against pruning, such as a study."""
-    for relation in Build._meta.get_fields(include_hidden=True):
-        if isinstance(relation, models.ManyToOneRel) and relation.on_delete is models.PROTECT:
-            relation.field.model._base_manager.filter(**{f"{relation.field.name}__collection": collection}).delete()
 
 
 def _delete(document_ids: Sequence[int]) -> None:
