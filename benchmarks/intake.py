@@ -6,7 +6,6 @@ finished report: starting the readers, parsing, analysis, originals, rows and th
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -17,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-FILES_A_FORMAT = 1000
-DISTINCT_TEXTS = 60
+FILES_A_FORMAT = 800
+DISTINCT_TEXTS = 40
 WORDS_A_FILE = 2000
 
 
@@ -46,7 +45,7 @@ def calamine_text(path: Path) -> object:
     from python_calamine import CalamineWorkbook
 
     workbook = CalamineWorkbook.from_path(path)
-    return [workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names]
+    return [workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in workbook.sheet_names]
 
 
 def oxide_text(path: Path) -> object:
@@ -128,8 +127,10 @@ def import_twice(source: str) -> None:
         figures[run] = time.perf_counter() - start
         if problem := report.problems.first():
             sys.exit(str(problem))
-    unit = 1024**2 if sys.platform == "darwin" else 1024
-    figures["megabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+    # Not getrusage, whose peak a process inherits from the one that started it.
+    status = Path("/proc/self/status")
+    peak = status.read_text().split("VmHWM:")[1].split()[0] if status.exists() else "nan"
+    figures["megabytes"] = float(peak) / 1024
     print(json.dumps(figures))
 
 
@@ -153,7 +154,7 @@ def growth(scratch: Path, texts: list[str]) -> None:
     for count in (2500, 10_000):
         sources[f"{count:,} text files"] = folder = scratch / f"text{count}"
         write_files(folder, "txt", [text.encode() for text in texts], count)
-    for count in (5000, 20_000):
+    for count in (4000, 16_000):
         sources[f"{count:,} JSON Lines"] = path = scratch / f"{count}.jsonl"
         with path.open("w") as file:
             for number, text in zip(range(count), cycle(texts), strict=False):

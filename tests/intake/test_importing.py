@@ -7,17 +7,22 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from clustering.builder import build_tree
+from clustering.resources import analyse
+from clustering.settings import TreeSettings
 from tests.intake import samples
 from topictree_site.jobs.progress import JobFailed
 from topictree_site.library.counts import recount
 from topictree_site.library.models import Collection, Document, Erasure, Folder, FolderCount
 from topictree_site.library.originals import open_original
 from topictree_site.library.readerships import Readerships, clauses_of
+from topictree_site.trees.filing import unfiled
 from topictree_site.workflows.importing import importer, storing
 from topictree_site.workflows.importing.demo import write_demo
 from topictree_site.workflows.importing.models import Report, Schedule
 from topictree_site.workflows.importing.running import import_now
 from topictree_site.workflows.importing.schedules import start_due_imports
+from topictree_site.workflows.rebuilding import rebuild_now
 
 
 def counts(report):
@@ -67,7 +72,7 @@ def test_bad_files_are_kept_and_reported_and_a_retry_makes_no_duplicates(take_in
         assert (stored(key).problem, original(stored(key))) == (cause, files[key] or b"")
     assert (stored("20241399 memo.txt").title, stored("cut.pdf").title) == ("20241399 memo", "cut")
     for retry in (False, True):
-        again = take_in(retry=retry)
+        again = take_in(wishes={"retry": retry})
         assert counts(again) == {"unchanged": 15, "skipped": 1}
         assert {problem.where: problem.cause for problem in again.problems.all()} == causes
     assert_counts_are_true(collection)
@@ -184,6 +189,50 @@ def test_no_import_widens_a_readership(take_in, drive, collection, reader):
     take_in({"all/plan.txt": "Plan, edited after it was moved", "HR/sub/new.txt": "New"})
     assert [each.source_id for each in Document.objects.visible_to(reader)] == ["all/menu.txt"]
     assert_counts_are_true(collection)
+
+
+def test_a_table_of_folders_and_groups_comes_with_the_import(db, drive, tmp_path, staff, reader):
+    def run(table, *flags):
+        samples.write(tmp_path, {"access.csv": table.encode("utf-16")})
+        call_command("import", str(drive), "--groups", str(tmp_path / "access.csv"), *flags)
+        return sorted(Document.objects.visible_to(reader).values_list("source_id", flat=True))
+
+    samples.write(drive, {"HR/pay/a.txt": "Pay", "all/menu.txt": "Menu"})
+    with pytest.raises(CommandError, match="not there: Hr dept"):
+        run("Folder;Groups\n/;Staff\nHr dept;HR")
+    assert not Document.objects.visible_to(reader).exists()
+    with pytest.raises(CommandError, match="--widen"):
+        run("Folder;Groups\n/;Staff\nHR;HR")
+    assert run("Folder;Groups\n/;Staff\nHR;HR", "--widen") == ["all/menu.txt"]
+
+
+def test_new_documents_are_filed_into_the_live_tree(take_in, collection):
+    take_in({f"{number}.txt": f"Payroll note {number}" for number in range(4)})
+    rebuild_now(collection)
+    take_in({"new.txt": "Another payroll note", "0.txt": "Payroll, changed"})
+    assert not unfiled(collection.builds.get(is_live=True), None).exists()
+
+
+def test_versions_and_formats_of_one_document_share_a_dossier(drive, read_all):
+    offer = (
+        "We offer to repaint the staircase and both landings of your building in May. The price covers "
+        "scaffolding, two coats of washable paint and the removal of all waste. Payment is due within thirty days."
+    )
+    files = {
+        "reports/Harbour.docx": samples.docx(heading="Harbour report", author="Ada Park"),
+        "web/harbour-2024.pdf": samples.pdf(heading="Harbour report", title="Microsoft Word - Harbour.docx"),
+        "sales/offer.docx": samples.docx(offer),
+        "bo/offer v2 final.docx": samples.docx(offer.replace("in May", "in June") + " Keys stay with you."),
+        "menu.txt": "Soup and bread on Monday, fish on Friday.",
+    }
+    records, _ = read_all(samples.write(drive, files))
+    resources = [analyse(key, record.attributes(), record.modified) for key, record in records.items()]
+    tree = build_tree(resources, TreeSettings.preset("browsing"))
+    assert sorted(sorted(dossier) for topic in tree.topics for dossier in topic.dossiers) == [
+        ["bo/offer v2 final.docx", "sales/offer.docx"],
+        ["menu.txt"],
+        ["reports/Harbour.docx", "web/harbour-2024.pdf"],
+    ]
 
 
 def test_the_same_drive_at_another_path_makes_no_duplicates(take_in, drive, tmp_path, collection):

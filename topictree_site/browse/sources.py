@@ -1,5 +1,7 @@
 """Pages for a collection's sources, and the report of each import."""
 
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from django import forms
@@ -15,10 +17,12 @@ from django.views.decorators.http import require_POST
 
 from topictree_site.library import log
 from topictree_site.library.errors import Refused
+from topictree_site.library.folder_groups import FolderGroups
 from topictree_site.library.folders import trails
 from topictree_site.library.guards import Request, admin_required, editor_required
 from topictree_site.library.models import Collection, Document
 from topictree_site.library.search.similar import suggest_folder
+from topictree_site.workflows.importing.access import read_access_table
 from topictree_site.workflows.importing.models import Report, Source
 from topictree_site.workflows.importing.running import checked_path, start_import
 
@@ -30,6 +34,13 @@ class SourceForm(forms.ModelForm):
         label=_("Path on the server"),
         help_text=_("A folder, a ZIP file, a table or JSON Lines. It is only ever read."),
     )
+
+    access = forms.FileField(
+        label=_("Table of folders and groups"),
+        help_text=_("Optional. A CSV or XLSX file with the columns “folder” and “groups” says who may read what."),
+        required=False,
+    )
+    widen = forms.BooleanField(label=_("The table may give stored documents more readers"), required=False)
 
     class Meta:
         model = Source
@@ -55,6 +66,18 @@ class SourceForm(forms.ModelForm):
         if self.instance.collection.sources.filter(path=found, upload_folder=None).exists():
             raise forms.ValidationError(_("This is already a source of the collection."))
         return found
+
+    def clean_access(self) -> FolderGroups | None:
+        if not (upload := self.cleaned_data["access"]):
+            return None
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, upload.name[-60:])
+            with copy.open("wb") as file:
+                file.writelines(upload.chunks())
+            try:
+                return read_access_table(copy)
+            except Refused as error:
+                raise forms.ValidationError(str(error)) from error
 
 
 def _form(request: Request, source: Source) -> SourceForm:
@@ -104,8 +127,9 @@ def source(request: Request, pk: int) -> HttpResponse:
 @transaction.atomic
 def _save_and_import(request: Request, form: SourceForm, action: str) -> HttpResponse:
     source = form.save()
+    wishes = {name: form.cleaned_data[name] for name in ("access", "widen")}
     log.record(request.user, action, source.collection, source.path)
-    return redirect("import_report", start_import(source, request.user).pk)
+    return redirect("import_report", start_import(source, request.user, **wishes).pk)
 
 
 @admin_required

@@ -19,7 +19,10 @@ def _printable(text: str) -> str:
 
 def plain_characters(text: str) -> str:
     """With one kind of line end and of space, and nothing that a database would refuse."""
-    return _printable(_LINE_ENDS.sub("\n", text)).replace("\xa0", " ")
+    text = text.replace("\r\n", "\n").replace("\xa0", " ")
+    if text.replace("\n", "").replace("\t", "").isprintable():  # far quicker than the patterns
+        return text
+    return _printable(_LINE_ENDS.sub("\n", text))
 
 
 def one_line(value: str) -> str:

@@ -31,7 +31,7 @@ def print_rows(path: Path) -> None:
         workbook = CalamineWorkbook.from_filelike(file)
     for about in workbook.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible:
-            sheet = workbook.get_sheet_by_name(about.name)
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
             for number, row in enumerate(sheet.iter_rows() if sheet.height else [], 1):
                 line = orjson.dumps([about.name, number, [_cell(value) for value in row]])
                 sys.stdout.buffer.write(line + b"\n")

@@ -27,7 +27,9 @@ from .sources import claims_in_memory, unique
 _SEPARATORS = ",;\t|"
 _SAYS_SOMETHING = re.compile(r"[^\s`=*_-]").search  # more than a ruled line
 _HEADER_WITHIN = 50  # rows
-_TEXT_ENDINGS = (".csv", ".tsv", ".tab")
+_WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+HeaderScore = Callable[[list[str]], int]
 
 
 class NoHeader(SourceError):
@@ -44,7 +46,7 @@ def read_table(
     path: Path, on_problem: OnProblem, date_order: str, progress: Callable[[float], None]
 ) -> Iterator[Record]:
     """Goes through the table twice, so that whatever stops it does so before the first record."""
-    with _open(path) as rows:
+    with _open(path, _header_score) as rows:
         total, date_order = _survey(path.name, rows(), date_order)
         for done, (row, values) in enumerate(_under_headers(path.name, rows())):
             if done % 1000 == 0:
@@ -64,6 +66,12 @@ def read_table(
                 on_problem(Problem(where, "bad_date", record.modified))
                 record.modified = ""
             yield record
+
+
+def read_cells(path: Path, score: HeaderScore) -> list[list[str]]:
+    """The rows of any small table. `score` says how much a row looks like its header."""
+    with _open(path, score) as rows:
+        return [row.cells for row in rows()]
 
 
 def _survey(name: str, rows: Iterable[_Row], date_order: str) -> tuple[int, str]:
@@ -136,7 +144,7 @@ def _under_headers(name: str, rows: Iterable[_Row]) -> Iterator[tuple[_Row, dict
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[Callable[[], Iterator[_Row]]]:
+def _open(path: Path, score: HeaderScore) -> Iterator[Callable[[], Iterator[_Row]]]:
     if path.stat().st_size > TABLE_BYTES:
         raise SourceError(
             gettext_noop("%(name)s is larger than %(limit)d MB. Split it, or use JSON Lines."),
@@ -145,10 +153,10 @@ def _open(path: Path) -> Iterator[Callable[[], Iterator[_Row]]]:
         )
     with tempfile.TemporaryFile() as file:
         try:
-            if path.suffix.lower() in _TEXT_ENDINGS:
+            if path.suffix.lower() not in _WORKBOOK_ENDINGS:
                 file.write(decode(path.read_bytes()).replace("\0", "").encode())
                 text = io.TextIOWrapper(file, "utf-8", newline="")
-                separator = max(_SEPARATORS, key=lambda each: _separator_score(text, each))
+                separator = max(_SEPARATORS, key=lambda each: _separator_score(text, each, score))
                 yield lambda: _text_rows(path.name, text, separator)
             else:
                 _print_sheets(path, file.fileno())
@@ -162,13 +170,13 @@ def _open(path: Path) -> Iterator[Callable[[], Iterator[_Row]]]:
             raise SourceError.about(path.name, error.cause) from error
 
 
-def _separator_score(text: io.TextIOWrapper, separator: str) -> tuple[int, int]:
+def _separator_score(text: io.TextIOWrapper, separator: str, score: HeaderScore) -> tuple[int, int]:
     """The separator is the one under which the header makes most sense."""
     text.seek(0)
     csv.field_size_limit(TABLE_BYTES)
     lines = re.split("[\r\n]+", text.read(64 * 1024))[: 2 * _HEADER_WITHIN]
     rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
-    return max((score, len(cells) * bool(score)) for cells in rows for score in [_header_score(cells)])
+    return max(((points, len(cells)) for cells in rows if (points := score(cells))), default=(0, 0))
 
 
 def _text_rows(name: str, text: io.TextIOWrapper, separator: str) -> Iterator[_Row]:

@@ -1,6 +1,6 @@
 """Where the documents of a source go, and which stored documents they may replace."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from topictree_site.library.folders import SourceFolders, add_folder
 from topictree_site.library.models import Document, DocumentQuerySet, Erasure, Folder, User
@@ -55,7 +55,7 @@ class UploadDestination:
         self._found = {"": Folder.objects.get(pk=self.source.upload_folder_id or 0)}
 
     def folder(self, path: str) -> Folder:
-        names: Sequence[str] = path.split("/") if path else []
+        names = path.split("/") if path else []
         folder, known = self._found[""], ""
         for name in names:
             known = f"{known}/{name}"
@@ -66,9 +66,10 @@ class UploadDestination:
         return folder
 
     def candidates(self) -> DocumentQuerySet:
-        return Document.objects.visible_to(self.user).filter(
-            collection=self.source.collection_id, source=self.source.pk
-        )
+        # Not those moved elsewhere, where the new version might have more readers than it has here.
+        here = Folder.objects.within(Folder.objects.get(pk=self.source.upload_folder_id or 0))
+        visible = Document.objects.visible_to(self.user)
+        return visible.filter(collection=self.source.collection_id, source=self.source.pk, folder__in=here)
 
     def erased(self, keys: Collection[str]) -> set[str]:
         """Nothing: whoever uploads an erased file again wants it back."""

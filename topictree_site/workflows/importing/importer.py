@@ -5,14 +5,14 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from topictree_site.library.batches import batches
 from topictree_site.library.models import Document
 from topictree_site.library.originals import discard_unused
 from topictree_site.readers.entries import Entry, list_entries
@@ -31,14 +31,6 @@ BATCH_CHARACTERS = 2_000_000
 BATCH_SECONDS = 2.0  # so that slow files show up, and are safe, as they are read
 _LOOKUP_ROWS = 5000
 _LOST_LINES = ("bad_line", "extra_cells")
-
-Item = TypeVar("Item")
-
-
-def in_batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
-        yield batch
 
 
 def _digest(path: str) -> str:
@@ -136,7 +128,7 @@ class Importer:
         total = listed = 0
         containers = set()
         entries = list_entries(path, note, count_litter, [os.path.realpath(settings.DATA_DIR)])
-        for batch in in_batches(entries, _LOOKUP_ROWS):
+        for batch in batches(entries, _LOOKUP_ROWS):
             by_digest = {_digest(entry.path): entry for entry in batch}
             rows = files.filter(path_digest__in=by_digest) if any_known else files.none()
             unchanged = set()
@@ -176,7 +168,7 @@ class Importer:
     def _forget_files(self, keys: list[str]) -> None:
         """Makes sure that the files with these documents are read when they are next seen."""
         paths = {"/".join(names[: end + 1]) for names in (key.split("/") for key in keys) for end in range(len(names))}
-        for digests in in_batches(map(_digest, paths), _LOOKUP_ROWS):
+        for digests in batches(map(_digest, paths), _LOOKUP_ROWS):
             SourceFile.objects.filter(source=self.source, path_digest__in=digests).delete()
 
     def _stored(self, *fields: str) -> Iterator[list[Any]]:
@@ -230,6 +222,6 @@ class Importer:
         self._advance(self._fraction)
 
     def _mark_gone(self) -> None:
-        for pks in in_batches(self.ledger.never_arrived(), BATCH_DOCUMENTS):
+        for pks in batches(self.ledger.never_arrived(), BATCH_DOCUMENTS):
             vanished = Document.objects.filter(pk__in=pks, gone_at=None)
             self.report.gone += vanished.update(gone_at=timezone.now())

@@ -1,8 +1,8 @@
 """Starting imports, from a command, a page or a schedule."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +16,17 @@ from topictree_site.jobs.progress import JobFailed, Progress
 from topictree_site.jobs.running import enqueue, run_now
 from topictree_site.library.collections import choose_collection
 from topictree_site.library.errors import Refused
+from topictree_site.library.folder_groups import FolderGroups
 from topictree_site.library.models import Collection, User
-from topictree_site.readers.problems import CAUSES, SourceError
+from topictree_site.readers.problems import SourceError
 from topictree_site.readers.sources import existing, is_list
 from topictree_site.workflows.importing.destinations import ServerDestination
 from topictree_site.workflows.importing.importer import Importer
+from topictree_site.workflows.importing.messages import explain
 from topictree_site.workflows.importing.models import Report, Source
 
 KEPT_REPORTS = 20
 READING_SHARE = 0.95  # of the progress bar; the rest is filing
-
-
-def explain(error: SourceError) -> str:
-    values = error.values | ({"cause": _(CAUSES[error.cause])} if error.cause else {})
-    return _(error.template) % values
 
 
 def checked_path(path: str | Path) -> Path:
@@ -60,24 +57,28 @@ def job_options(source: Source, user: User | None = None) -> dict[str, Any]:
     }
 
 
-def start_import(source: Source, user: User | None = None, *, retry: bool = False) -> Report:
-    """Hands the import to a worker. If one is already waiting, its report is returned."""
+def start_import(source: Source, user: User | None = None, **wishes: Any) -> Report:
+    """Hands `run_import` to a worker. If the same is already waiting, its report is returned."""
     with transaction.atomic():
         waiting = source.reports.filter(job__state=State.QUEUED, job__in_foreground=False).first()
-        if waiting and not retry:
+        if waiting and not any(wishes.values()):
             return waiting
         report = Report.objects.create(source=source, user=user)
-        arguments = {"report_id": report.pk, "retry": retry}
-        report.job = enqueue(run_import, arguments, **job_options(source, user))
+        report.job = enqueue(run_import, {"report_id": report.pk, **wishes}, **job_options(source, user))
         report.save(update_fields=["job"])
     return report
 
 
-def import_now(collection: Collection, path: str | Path, *, retry: bool = False, **options: Any) -> Report:
-    """Imports here and now, with a progress bar on a terminal. Raises Refused or JobFailed."""
+def import_now(
+    collection: Collection, path: str | Path, *, wishes: Mapping[str, Any] | None = None, **options: Any
+) -> Report:
+    """Imports here and now, with a progress bar on a terminal. Raises Refused or JobFailed.
+
+    `options` are fields of the source, and last; `wishes` are arguments of `run_import`, for this once.
+    """
     source = find_source(collection, path, **options)
     report = Report.objects.create(source=source)
-    run_now(run_import, {"report_id": report.pk, "retry": retry}, **job_options(source))
+    run_now(run_import, {"report_id": report.pk, **(wishes or {})}, **job_options(source))
     report.refresh_from_db()
     return report
 
@@ -90,11 +91,17 @@ def import_demo() -> Collection:
     return collection
 
 
-def run_import(progress: Progress, report_id: int, retry: bool = False) -> dict[str, int]:
-    with importing(progress, report_id) as report:
+def run_import(
+    progress: Progress, report_id: int, retry: bool = False, access: FolderGroups | None = None, widen: bool = False
+) -> dict[str, int]:
+    """The job. `retry` reads problem files again; `widen` lets the `access` table add readers."""
+    with ExitStack() as after_filing, importing(progress, report_id) as report:
         path = existing(report.source.path)
-        holds_files = path.is_dir() or path.suffix.lower() == ".zip"
-        destination = ServerDestination(report.source, holds_files)
+        if access:
+            from topictree_site.workflows.importing.access import applied  # loads the builder
+
+            after_filing.enter_context(applied(access, report, widen))
+        destination = ServerDestination(report.source, holds_files=path.is_dir() or path.suffix.lower() == ".zip")
         with closing(Importer(report, destination, progress.part(0, READING_SHARE))) as importer:
             if is_list(path):
                 importer.import_list(path)

@@ -6,16 +6,19 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Model
+from django.utils.translation import gettext as _
 
+from topictree_site.jobs.progress import JobFailed
 from topictree_site.library.counts import Place, adjust
 from topictree_site.library.models import Document, DocumentText, Version
 from topictree_site.library.readerships import Readerships
 from topictree_site.library.search import index_documents, search_fields
 from topictree_site.readers.problems import CAUSES, Problem
+from topictree_site.trees.bulk import locked
 from topictree_site.workflows.importing.arrivals import Arrival
 from topictree_site.workflows.importing.destinations import Destination
 from topictree_site.workflows.importing.ledger import Ledger
-from topictree_site.workflows.importing.models import Report, ReportedProblem
+from topictree_site.workflows.importing.models import Report, ReportedProblem, Source
 
 # The file is there but could not be had this time; it is tried again by the next import.
 PASSING_PROBLEMS = ("inaccessible", "in_use")
@@ -53,7 +56,9 @@ class Store:
             arrival.analyse()
         drafts = [self._draft(arrival) for arrival in new]
         searchable = [search_fields(draft) for draft in drafts]
-        with transaction.atomic():
+        with locked(self.source.collection_id):
+            if not Source.objects.filter(pk=self.source.pk, collection__deleted=False).exists():
+                raise JobFailed(_("The source or its collection has been removed."))
             self.destination.refresh()
             self._count_changes.clear()
             self._add(new, drafts)

@@ -26,6 +26,8 @@ class Command(BaseCommand):
         parser.add_argument("--schedule", choices=list(_SCHEDULES), help="have the running site import it again")
         parser.add_argument("--shown-as", metavar="PATH", help=r"where people find the source, such as \\files\all")
         parser.add_argument("--dates", choices=[DAY_FIRST, MONTH_FIRST], help="how to read 01/02/2024 in a list")
+        parser.add_argument("--groups", metavar="TABLE", help="a table of folders and the groups that may read them")
+        parser.add_argument("--widen", action="store_true", help="let that table give stored documents more readers")
         parser.add_argument("--retry", action="store_true", help="read files that had a problem again")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -37,9 +39,14 @@ class Command(BaseCommand):
         chosen = {name: value for name, value in given.items() if value is not None}
         try:
             path = checked_path(options["source"])
+            wishes = {"retry": options["retry"], "widen": options["widen"]}
+            if options["groups"]:
+                from topictree_site.workflows.importing.access import read_access_table
+
+                wishes["access"] = read_access_table(options["groups"])
             name = path.name if path.is_dir() else path.name.partition(".")[0]
             collection = choose_collection(options["collection"], create_as=name or _("Documents"))
-            report = import_now(collection, path, retry=options["retry"], **chosen)
+            report = import_now(collection, path, wishes=wishes, **chosen)
         except (Refused, JobFailed) as error:
             raise CommandError(error) from error
         self._print(report)

@@ -1,0 +1,85 @@
+from datetime import timedelta
+from uuid import uuid4
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+from django.utils import timezone
+
+from tests.intake import samples
+from topictree_site.library.models import Document, Folder
+from topictree_site.workflows.importing.models import Report, Source, StagedFile
+from topictree_site.workflows.importing.uploads import discard_abandoned, stage
+from topictree_site.workflows.restricting import restrict_folder
+
+
+@pytest.fixture
+def upload(client_of, editor, collection, run_jobs):
+    """Sends the form as a browser without scripts does, and gives the page that follows."""
+
+    def send(files, user=editor, folder=None, **fields):
+        client = client_of(user)
+        form = {"batch": uuid4(), "folder": (folder or collection.root).pk, **fields}
+        form["files"] = [SimpleUploadedFile(name, data) for name, data in files.items()]
+        response = client.post(reverse("upload", args=[collection.pk]), form)
+        run_jobs()
+        return client.get(response.url) if response.status_code == 302 else response
+
+    return send
+
+
+def test_the_same_name_again_is_a_new_version_and_nothing_stays_staged(upload, settings):
+    upload({"a.txt": b"one", "b.txt": b"two", "empty.txt": b""})
+    page = upload({"a.txt": b"changed"})
+    assert (page.context["report"].updated, page.context["report"].gone) == (1, 0)
+    assert Document.objects.get(title="a").versions.get().content == "one"
+    assert Document.objects.count() == 3
+    assert not StagedFile.objects.exists() and not list(settings.MEDIA_ROOT.glob("uploads/*"))
+
+
+def test_a_zip_is_unpacked_into_the_folder_and_a_broken_one_is_kept(upload):
+    upload({"all.zip": samples.archive({"HR/leave.txt": "Leave", "Thumbs.db": "x"})})
+    assert Document.objects.get().folder.name == "HR"
+    assert "damaged" in upload({"bad.zip": b"PK no"}).text
+    assert Document.objects.get(title="bad").original
+
+
+def test_a_table_is_a_document_unless_it_is_called_a_list(upload):
+    table = {"export.csv": b"Title;Folder\nOne;a\nTwo;b\n"}
+    assert upload(table).context["report"].added == 1
+    assert upload(table, as_list="on").context["report"].added == 2
+    assert "no header with a Title" in upload({"x.csv": b"1,2"}, as_list="on").text
+    assert "at least one file" in upload({}).text
+
+
+def test_an_upload_never_touches_what_its_sender_cannot_see(upload, admin, editor, collection, client_of):
+    secret = upload({"all.zip": samples.archive({"Board/plan.txt": "Heron", "Board/bad.pdf": "?"})}, user=admin)
+    board = Folder.objects.get(name="Board")
+    restrict_folder(admin, board, [])
+    assert "Board" not in client_of(editor).get(reverse("upload", args=[collection.pk])).text
+    assert upload({"x.txt": b"x"}, folder=board).context["form"].errors.keys() == {"folder"}
+    page = upload({"mine.zip": samples.archive({"Board/plan.txt": "Mine"})})
+    assert (page.context["report"].added, board.documents.get(title="plan").text.content) == (1, "Heron")
+    assert client_of(editor).get(reverse("import_report", args=[secret.context["report"].pk])).status_code == 404
+
+
+def test_only_editors_upload_and_only_admins_name_paths(upload, reader, editor, collection, client_of, drive):
+    assert upload({"a.txt": b"one"}, user=reader).status_code == 403
+    assert client_of(reader).post(reverse("upload_piece")).status_code == 403
+    assert client_of(editor).post(reverse("sources", args=[collection.pk]), {"path": drive}).status_code == 403
+    assert not Source.objects.exists()
+
+
+def test_a_source_must_exist_and_not_be_the_sites_own_data(client_of, admin, collection, settings):
+    for path, message in [("/no/such/drive", "no file or folder"), (settings.DATA_DIR, "own data folder")]:
+        page = client_of(admin).post(reverse("sources", args=[collection.pk]), {"path": path, "every_hours": 0})
+        assert message in page.text
+    assert not Report.objects.exists()
+
+
+def test_abandoned_uploads_are_cleared_after_a_day(editor, settings):
+    for name in ("old.txt", "new.txt"):
+        stage(editor, uuid4(), SimpleUploadedFile(name, b"text"))
+    StagedFile.objects.filter(path="old.txt").update(created_at=timezone.now() - timedelta(days=2))
+    discard_abandoned()
+    assert (StagedFile.objects.get().path, len(list(settings.MEDIA_ROOT.glob("uploads/*")))) == ("new.txt", 1)
