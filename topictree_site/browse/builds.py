@@ -14,7 +14,7 @@ from topictree_site.library.guards import Request, admin_required
 from topictree_site.library.models import Collection
 from topictree_site.trees.drift import document_counts, drift_of, poor_fits
 from topictree_site.trees.models import METHOD_NAMES, Build, Schedule
-from topictree_site.trees.pruning import KEPT_BUILDS, held_builds
+from topictree_site.trees.pruning import KEPT_BUILDS
 from topictree_site.trees.reading import TreeView
 from topictree_site.trees.report import orphans, what_changed
 from topictree_site.workflows import rebuilding
@@ -103,7 +103,7 @@ def poorly_fitting(request: Request, pk: int) -> HttpResponse:
 
 def _builds_page(request: Request, collection: Collection, form: RebuildForm) -> HttpResponse:
     kept = list(collection.builds.ready().select_related("started_by"))
-    counts, held = document_counts(kept), set(held_builds(collection.pk))
+    counts = document_counts(kept)
     jobs = rebuilding.jobs_of(collection)
     last_job = jobs.first()
     live = min((build for build in kept if build.is_live), key=lambda b: b.topological, default=None)
@@ -114,7 +114,7 @@ def _builds_page(request: Request, collection: Collection, form: RebuildForm) ->
         "jobs": list(jobs.active().order_by("pk")),
         "ended_job": last_job if last_job and last_job.state in (State.FAILED, State.CANCELLED) else None,
         "stages": [_(stage) for stage in rebuilding.STAGES],
-        "rows": [(build, counts[build.pk], _weights(build), build in held) for build in kept],
+        "rows": [(build, counts[build.pk], _weights(build)) for build in kept],
         "kept_builds": KEPT_BUILDS,
         "live": live,
         "drift": live and drift_of(live),

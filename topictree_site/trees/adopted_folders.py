@@ -12,10 +12,11 @@ from django.utils.translation import gettext as _
 
 from clustering.tree import Label
 from topictree_site.library import counts
+from topictree_site.library.batches import batches
 from topictree_site.library.folders import add_folder
 from topictree_site.library.models import Document, Dossier, Folder
 from topictree_site.library.readerships import Readerships, describe
-from topictree_site.trees.bulk import batches, insert_rows, locked, to_json, update_rows
+from topictree_site.trees.bulk import insert_rows, locked, to_json, update_rows
 from topictree_site.trees.loading import StoredTree, load_trees
 from topictree_site.trees.models import AdoptedDocument, Adoption, Build, Facet
 

@@ -2,24 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from django.db import connection, models, transaction
 
+from topictree_site.library.batches import batches
 from topictree_site.library.models import Collection
 
-Item = TypeVar("Item")
-
 ROWS_A_TRANSACTION = 20_000
-IDS_A_QUERY = 5_000
-
-
-def batches(items: Iterable[Item], size: int = IDS_A_QUERY) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 def insert_rows(

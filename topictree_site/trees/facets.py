@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 from django.db.models import F
 
-from topictree_site.trees.bulk import batches, execute_many
+from topictree_site.library.batches import batches
+from topictree_site.trees.bulk import execute_many
 from topictree_site.trees.models import Build, Topic
 
 Place: TypeAlias = tuple[int, int]  # a topic's id and a readership's

@@ -11,8 +11,9 @@ from clustering.filing import Filer
 from clustering.resources import Resource
 from clustering.tree import Topic as TreeTopic
 from clustering.tree import Tree
+from topictree_site.library.batches import IDS_A_QUERY, batches
 from topictree_site.library.models import Document, DocumentQuerySet
-from topictree_site.trees.bulk import IDS_A_QUERY, batches, insert_rows, locked
+from topictree_site.trees.bulk import insert_rows, locked
 from topictree_site.trees.facets import adjust_counts
 from topictree_site.trees.labelling import labelled
 from topictree_site.trees.loading import resource_of, resources_by_id

@@ -15,8 +15,9 @@ from clustering.resources import Resource
 from clustering.settings import Corrections
 from clustering.text import words
 from clustering.tree import Tree
+from topictree_site.library.batches import batches
 from topictree_site.library.models import Document
-from topictree_site.trees.bulk import batches, locked, to_json, update_rows
+from topictree_site.trees.bulk import locked, to_json, update_rows
 from topictree_site.trees.loading import StoredTree, load_corpora, load_trees, resources_by_id
 from topictree_site.trees.models import Build, Facet, Placement
 from topictree_site.trees.writing import FACETS_A_TRANSACTION, WORD_COLUMNS, words_of

@@ -8,8 +8,8 @@ from django.db.models.functions import Coalesce
 
 from clustering.resources import Resource
 from clustering.tree import Label, Topic, Tree
+from topictree_site.library.batches import batches
 from topictree_site.library.models import DocumentQuerySet, DocumentText
-from topictree_site.trees.bulk import batches
 from topictree_site.trees.models import Build, Facet
 
 

@@ -57,7 +57,7 @@ class BuildQuerySet(models.QuerySet["Build"]):
 
 
 class Build(models.Model):
-    """One run of the builder. To keep one from being pruned, point at it with `PROTECT`."""
+    """One run of the builder."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="builds")
     number = models.PositiveIntegerField()  # counted within its collection

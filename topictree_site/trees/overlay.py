@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from clustering.text import stems
+from topictree_site.library.batches import batches
 from topictree_site.library.readerships import Readerships, is_wider
-from topictree_site.trees.bulk import batches, to_json, update_rows
+from topictree_site.trees.bulk import to_json, update_rows
 from topictree_site.trees.facets import Place, adjust_counts, mark_stale
 from topictree_site.trees.models import SPLIT_DOSSIERS, Build, Correction, Facet, Kind, Placement
 

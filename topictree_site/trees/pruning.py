@@ -4,26 +4,16 @@ from django.db import models
 
 from topictree_site.library.models import Collection
 from topictree_site.trees.bulk import ROWS_A_TRANSACTION, locked
-from topictree_site.trees.models import Build, BuildQuerySet, BuildState, Facet, Placement, Topic
+from topictree_site.trees.models import Build, BuildState, Facet, Placement, Topic
 
-# Of each kind, standard and topological, beside the live one and those that something holds.
+# Of each kind, standard and topological, beside the live one.
 KEPT_BUILDS = 5
-
-
-def held_builds(collection_id: int) -> BuildQuerySet:
-    """Those that a foreign key with `PROTECT` points at."""
-    is_held = models.Q(pk=None)
-    for relation in Build._meta.get_fields(include_hidden=True):
-        if isinstance(relation, models.ManyToOneRel) and relation.on_delete is models.PROTECT:
-            holders = relation.field.model._base_manager
-            is_held |= models.Exists(holders.filter(**{relation.field.name: models.OuterRef("pk")}))
-    return Build.objects.filter(is_held, collection=collection_id)
 
 
 def prune_builds(collection_id: int) -> None:
     builds = Build.objects.filter(collection=collection_id)
     with locked(collection_id):
-        spare = builds.ready().filter(is_live=False).exclude(pk__in=held_builds(collection_id))
+        spare = builds.ready().filter(is_live=False)
         for topological in (False, True):
             oldest = spare.filter(topological=topological).values_list("pk", flat=True)[KEPT_BUILDS:]
             builds.filter(pk__in=list(oldest)).update(state=BuildState.DISCARDED)
@@ -38,7 +28,7 @@ def discard_unfinished(collection_id: int) -> None:
 
 
 def delete_builds(collection: Collection) -> None:
-    """Call it before deleting a collection, once nothing holds its builds."""
+    """Call it before deleting a collection."""
     collection.builds.update(state=BuildState.DISCARDED, is_live=False)
     prune_builds(collection.pk)
 

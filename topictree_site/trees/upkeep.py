@@ -7,8 +7,9 @@ from typing import NamedTuple
 from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q
 
+from topictree_site.library.batches import IDS_A_QUERY, batches
 from topictree_site.library.models import Document
-from topictree_site.trees.bulk import IDS_A_QUERY, batches, locked, update_rows
+from topictree_site.trees.bulk import locked, update_rows
 from topictree_site.trees.facets import Place, adjust_counts, mark_stale
 from topictree_site.trees.labelling import withhold_stale_words
 from topictree_site.trees.models import Build, BuildState, Correction, LateEdit, Placement

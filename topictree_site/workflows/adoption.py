@@ -20,9 +20,11 @@ from topictree_site.library.errors import Refused
 from topictree_site.library.folders import add_folder
 from topictree_site.library.models import Collection, Folder, User
 from topictree_site.trees.adopted_folders import move_back, move_into_topics, remove_empty_folders
-from topictree_site.trees.export.outline import TREES, live_build, operator
+from topictree_site.trees.bulk import locked
+from topictree_site.trees.export.outline import TREES, live_build
 from topictree_site.trees.labelling import refresh_labels
 from topictree_site.trees.models import Adoption
+from topictree_site.workflows.moving import put_folder
 
 
 def start_adopting(collection: Collection, tree: str, user: User) -> Job:
@@ -56,13 +58,13 @@ def jobs_of(collection: Collection) -> JobQuerySet:
     return Job.objects.filter(collection_id=collection.pk, lock=_lock(collection.pk))
 
 
-def adopt(progress: Progress, adoption_id: int, user_id: int, tree: str) -> None:
+def adopt(progress: Progress, adoption_id: int, tree: str) -> None:
     """The job. Cancelling it undoes what it has done."""
     adoption = Adoption.objects.filter(pk=adoption_id, is_complete=False).first()
     if not adoption:
         return
-    user, collection = _actor(user_id), adoption.collection
-    _take_back(adoption, user)  # what a killed attempt has left
+    collection = adoption.collection
+    _take_back(adoption)  # what a killed attempt has left
     try:
         build = live_build(collection, tree)
         refresh_labels(build, partial(progress, _("Labelling"), 0))
@@ -70,7 +72,7 @@ def adopt(progress: Progress, adoption_id: int, user_id: int, tree: str) -> None
         labeller = "se" if build.topological else tree
         move_into_topics(adoption, build, labeller, partial(progress, _("Moving documents")))
     except (Cancelled, Refused) as stop:
-        undo(Progress(), adoption_id, user_id)
+        undo(Progress(), adoption_id)
         if isinstance(stop, Refused):
             raise JobFailed(str(stop)) from stop
         raise
@@ -78,40 +80,36 @@ def adopt(progress: Progress, adoption_id: int, user_id: int, tree: str) -> None
         with transaction.atomic():
             aside = add_folder(collection.root, _("Former folders"))
             Adoption.objects.filter(pk=adoption_id).update(former_folder=aside.pk)
-        _move_folders(user, former, aside)
+        _move_folders(former, aside)
     Adoption.objects.filter(pk=adoption_id).update(is_complete=True)
 
 
-def undo(progress: Progress, adoption_id: int, user_id: int) -> None:
+def undo(progress: Progress, adoption_id: int) -> None:
     if adoption := Adoption.objects.filter(pk=adoption_id).first():
         Adoption.objects.filter(pk=adoption_id).update(is_complete=False)
-        _take_back(adoption, _actor(user_id), partial(progress, _("Moving documents")))
+        _take_back(adoption, partial(progress, _("Moving documents")))
         adoption.delete()
 
 
-def _take_back(adoption: Adoption, user: User, progress: Callable[[float], None] = lambda _fraction: None) -> None:
+def _take_back(adoption: Adoption, progress: Callable[[float], None] = lambda _fraction: None) -> None:
     if adoption.former_folder:
         former = Folder.objects.filter(parent=adoption.former_folder, binned_at=None)
-        _move_folders(user, former, adoption.collection.root)
+        _move_folders(former, adoption.collection.root)
     move_back(adoption, progress)
     remove_empty_folders(adoption)
 
 
-def _move_folders(user: User, folders: Iterable[Folder], parent: Folder) -> None:
-    from topictree_site.workflows.moving import move_folder
-
+def _move_folders(folders: Iterable[Folder], parent: Folder) -> None:
     for folder in list(folders):
-        move_folder(user, folder, parent)
-
-
-def _actor(user_id: int) -> User:
-    return User.objects.filter(pk=user_id, is_superuser=True, is_active=True).first() or operator()
+        with locked(parent.collection_id):
+            if present := Folder.objects.filter(pk=folder.pk, parent=folder.parent_id).first():
+                put_folder(present, Folder.objects.get(pk=parent.pk))
 
 
 def _start(job: Callable[..., Any], adoption: Adoption, user: User, title: str, **arguments: str) -> Job:
     return enqueue(
         job,
-        {"adoption_id": adoption.pk, "user_id": user.pk, **arguments},
+        {"adoption_id": adoption.pk, **arguments},
         title=title,
         lock=_lock(adoption.collection_id),
         collection_id=adoption.collection_id,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from django.db import transaction
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from topictree_site.jobs.progress import Progress
@@ -19,6 +20,9 @@ from topictree_site.workflows.rebuilding import start_rebuild
 # Up to these numbers of documents the work is done before the answer; beyond, by a worker.
 RELABELLED_AT_ONCE = 2_000
 FILED_AT_ONCE = 50
+
+# For whatever else keeps a tree. Sent inside the transaction, with collection_id, document_ids and edited.
+documents_did_change = Signal()
 
 
 def file_new_documents(
@@ -50,10 +54,12 @@ def documents_changed(
     anything of what they were; new labels follow.
     """
     ids = None if document_ids is None else list(document_ids)
-    if ids == [] or not collection.builds.exists():
+    if ids == []:
         return
-    follow_documents(collection.pk, ids, edited=edited)
-    transaction.on_commit(lambda: _settle(collection.pk, ids), robust=True)
+    documents_did_change.send(None, collection_id=collection.pk, document_ids=ids, edited=edited)
+    if collection.builds.exists():
+        follow_documents(collection.pk, ids, edited=edited)
+        transaction.on_commit(lambda: _settle(collection.pk, ids), robust=True)
 
 
 def relabel_soon(collection_id: int) -> None:

@@ -14,9 +14,9 @@ from typing import IO, NamedTuple
 
 from django.utils import timezone
 
+from topictree_site.library.batches import batches
 from topictree_site.library.models import DocumentText
 from topictree_site.library.originals import open_original
-from topictree_site.trees.bulk import batches
 from topictree_site.trees.export.listing import COLUMNS, Describer, Details, entries
 from topictree_site.trees.export.names import Directory, extension_of
 from topictree_site.trees.export.outline import Outline

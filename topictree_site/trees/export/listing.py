@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from clustering.formats import as_json, as_xml
 from clustering.tree import Tree
+from topictree_site.library.batches import batches
 from topictree_site.library.models import Document
-from topictree_site.trees.bulk import batches
 from topictree_site.trees.export.outline import Outline
 from topictree_site.trees.export.spreadsheet import as_csv
 

@@ -47,7 +47,8 @@ def _legal(text: str) -> str:
     if not text.isprintable():
         text = "".join(sign if sign.isprintable() or sign in _JOINERS else " " for sign in text)
     text = _ILLEGAL.sub(lambda sign: "" if sign[0] in '?*"' else "-", text.replace(": ", " - "))
-    return " ".join(text.split()).strip(". ")
+    # With one of these in front, a name is hidden, an option in a shell, or a formula in the manifest.
+    return " ".join(text.split()).lstrip(".-=+@ ")
 
 
 def _fitted(stem: str, ending: str) -> str:

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 
-from topictree_site.trees.bulk import batches
+from topictree_site.library.batches import batches
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
