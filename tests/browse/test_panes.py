@@ -23,7 +23,10 @@ def get(collection, reader, client_of):
 
 def link_to(response, name):
     return unescape(
-        re.search(rf'href="([^"]*)">(?:<span class="toggle"></span>)?<span class="label">{name}', response.text)[1]
+        re.search(
+            rf'href="([^"]*)">(?:<span class="toggle"></span>)?<span class="label">(?:<span class="name">)?{name}',
+            response.text,
+        )[1]
     )
 
 

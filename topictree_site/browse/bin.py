@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from topictree_site.browse.forest import open_collection
 from topictree_site.browse.state import id_in
 from topictree_site.browse.things import requested_thing, url_in_panes
+from topictree_site.jobs.models import Job
 from topictree_site.library.errors import Refused
 from topictree_site.library.folders import trails
 from topictree_site.library.guards import Request, editor_required
@@ -37,7 +38,9 @@ def bin_page(request: Request, collection_id: int) -> HttpResponse:
     listed = [
         {"at": at, "id": pk, "name": name, "kind": kind, "trail": places[parent]} for at, pk, name, parent, kind in page
     ]
-    return render(request, "browse/bin.html", {"collection": collection, "page": page, "rows": listed})
+    erasing = f"{binning.__name__}.{binning.erase_binned.__name__}"
+    jobs = Job.objects.active().filter(collection_id=collection_id, user_id=request.user.pk, function=erasing)
+    return render(request, "browse/bin.html", {"collection": collection, "page": page, "rows": listed, "jobs": jobs})
 
 
 @editor_required
@@ -72,18 +75,22 @@ def change_bin(request: Request, collection_id: int) -> HttpResponse:
 
 
 def _change(request: Request, collection: Collection) -> str:
-    user, action = request.user, request.POST.get("action")
-    if action == "empty":
-        binning.empty_bin(user, collection)
-        return _("The bin was emptied.")
-    if action not in ("restore", "erase"):
+    user, action, job = request.user, request.POST.get("action"), None
+    if action not in ("empty", "restore", "erase"):
         raise Http404
-    if "folder" in request.POST:
+    if action == "empty":
+        job = binning.empty_bin(user, collection)
+    elif "folder" in request.POST:
         folders = Folder.objects.binned_for(user).filter(collection=collection)
         folder = get_object_or_404(folders, pk=id_in(request.POST, "folder"))
-        (binning.restore_folder if action == "restore" else binning.erase_folder)(user, folder)
+        if action == "restore":
+            binning.restore_folder(user, folder)
+        else:
+            job = binning.erase_folder(user, folder)
     else:
         documents = Document.objects.binned_for(user).filter(collection=collection)
         document = get_object_or_404(documents, pk=id_in(request.POST, "document"))
         (binning.restore_documents if action == "restore" else binning.erase_documents)(user, [document])
-    return _("Restored.") if action == "restore" else _("Erased for good.")
+    if action == "restore":
+        return _("Restored.")
+    return _("Erasing has begun.") if job else _("Erased for good.")

@@ -53,8 +53,10 @@ def describe(forest: Forest, state: State) -> dict[str, Any]:
 
 def dossier_facts(document: Document, forest: Forest) -> DossierFacts | None:
     """Its dossier in the live build or, without one there, the dossier that people put it in."""
-    view = forest.view() or forest.view("topological")
-    if view and (placed := view.dossier_of(document)):
+    source = forest.main_source
+    if source and (spot := source.spot_of(document.pk)) and spot.is_alone:
+        return None
+    if source and (placed := source.view.dossier_of(document)):
         name, members = placed.name, placed.documents
     elif document.dossier:
         name = document.dossier.name
@@ -80,7 +82,7 @@ def dossier_facts(document: Document, forest: Forest) -> DossierFacts | None:
 def _document(forest: Forest, selection: Selection) -> dict[str, Any]:
     documents = (
         Document.objects.visible_to(forest.user)
-        .select_related("folder", "text")
+        .select_related("text")
         .defer("text__analysis", "text__content")
         .annotate(opening=Left("text__content", PANEL_CHARACTERS + 1))
     )

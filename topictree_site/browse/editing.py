@@ -61,12 +61,12 @@ class DocumentForm(forms.Form):
             self.fields[field] = text if isinstance(value, str) else NamesField(capfirst(name))
 
     def changes(self) -> dict[str, Any]:
-        """Only what was changed: imports go on updating the rest."""
+        """The arguments for `edit_document`. An unchanged date keeps its time of day."""
         changes = {field: self.cleaned_data[field] for field in self.changed_data}
         if day := changes.get("modified"):
             changes["modified"] = timezone.make_aware(datetime.combine(day, time.min))
-        further = {name: changes.pop(field) for field, name in self.attributes.items() if field in changes}
-        return changes | ({"attributes": further} if further else {})
+        further = {name: changes.pop(field, self.initial[field]) for field, name in self.attributes.items()}
+        return changes | {"attributes": further}
 
 
 @editor_required

@@ -54,6 +54,11 @@ class Forest:
         source = self._built.get(tree == "topological")
         return source.view if source else None
 
+    @property
+    def main_source(self) -> TopicSource | None:
+        """The build whose dossiers count."""
+        return self._built.get(False) or self._built.get(True)
+
     def folder_crumbs(self, trail: Iterable[Folder]) -> list[Crumb]:
         return [Crumb(folder.name, f"{self.url}?folder={folder.pk}") for folder in trail]
 

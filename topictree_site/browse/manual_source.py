@@ -36,12 +36,13 @@ class ManualSource(Source):
 
     @property
     def count(self) -> int:
-        return self.total_in(self.collection.root.pk)
+        if self._root not in self._totals:
+            self._count([self._root])
+        return self._totals[self._root]
 
-    def total_in(self, folder: int) -> int:
-        if folder not in self._totals:
-            self._count([folder])
-        return self._totals[folder]
+    @cached_property
+    def _root(self) -> int:
+        return self.collection.root.pk
 
     def way_to(self, selection: Selection) -> Way:
         if selection.kind == "document":
@@ -55,7 +56,7 @@ class ManualSource(Source):
         return NOWHERE
 
     def branches(self, keys: Keys[str]) -> dict[str, list[Entry]]:
-        wanted = [*ids_of("f", keys), *([self.collection.root.pk] if TOP in keys else [])]
+        wanted = [*ids_of("f", keys), *([self._root] if TOP in keys else [])]
         near = self.folders.filter(Q(pk__in=wanted) | Q(parent__in=wanted)).by_name()
         rows = list(near.values_list("pk", "parent", "collection", "name", "readership"))
         readerships = {row[0]: row[4] for row in rows if row[2] == self.collection.pk}
@@ -96,12 +97,12 @@ class ManualSource(Source):
         return {key: (entries, self._loose[key]) for key, entries in leaves.items()}
 
     def _key(self, folder: int) -> str:
-        return TOP if folder == self.collection.root.pk else f"f{folder}"
+        return TOP if folder == self._root else f"f{folder}"
 
     def _directly_in(self, key: str) -> Q:
         if key[0] == "c":
             return Q(dossier=int(key[1:]))
-        folder = self.collection.root.pk if key == TOP else int(key[1:])
+        folder = self._root if key == TOP else int(key[1:])
         dossiers = self._dossiers[folder]
         return Q(folder=folder) & ~Q(dossier__in=dossiers) if dossiers else Q(folder=folder)
 
@@ -148,6 +149,7 @@ class ManualSource(Source):
         fields = ("folder", "folder__ancestry", "dossier", "dossier__folder", "title")
         for folder, ancestry, dossier, dossier_folder, title in found.values_list(*fields):
             keys = _keys_down_to(folder, ancestry)
+            self._root = [*ids_in(ancestry), folder][0]
             if dossier_folder:
                 keys.append(f"c{dossier}")
                 siblings = Q(dossier=dossier)

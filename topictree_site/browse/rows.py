@@ -69,7 +69,7 @@ def _join(rows: Iterable[Row], thousands: str) -> str:
 def _render(row: Row, thousands: str) -> str:
     name, terms = escape(row.name), escape(row.terms)
     attributes = f'class="row {row.kind} {row.icon}" data-key="{escape(row.key)}"'
-    text = f'{name} <span class="terms">{terms}</span>' if terms else name
+    text = f'<span class="name">{name}</span> <span class="terms">{terms}</span>' if terms else name
     inside = f'<span class="label">{text}</span>'
     below = ""
     if row.children_url:

@@ -21,7 +21,8 @@ def scattered(request: Request, collection_id: int) -> HttpResponse:
     collection = open_collection(request.user, collection_id)
     forest = Forest(collection, request.user)
     context: dict[str, Any] = {"collection": collection}
-    if view := forest.view() or forest.view("topological"):
+    if forest.main_source:
+        view = forest.main_source.view
         page = Paginator(_spread(view), DOSSIERS_A_PAGE).get_page(request.GET.get("page"))
         context |= {"page": page, "dossiers": _with_copies(list(page), view, forest)}
     return render(request, "browse/scattered.html", context)

@@ -1,10 +1,20 @@
 """A build's tree, for the panes. The SE and the DScore pane share one."""
 
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from topictree_site.browse.levels import NOWHERE, Entry, Source, Way, document_entry, ids_of
 from topictree_site.browse.state import TOP, Selection
-from topictree_site.trees.reading import DossierRow, ShownTopic, TreeView
+from topictree_site.trees.reading import DOSSIER_NAME, DossierRow, ShownTopic, TreeView
+
+
+class Spot(NamedTuple):
+    """Where a document lies."""
+
+    lineage: list[int]
+    dossier: int
+    index: int  # of the dossier in its topic
+    is_alone: bool  # in a dossier without a name
 
 
 class TopicSource(Source):
@@ -13,6 +23,7 @@ class TopicSource(Source):
     def __init__(self, view: TreeView) -> None:
         self.view = view
         self._topics: dict[str, ShownTopic] = {}
+        self._spots: dict[int, Spot | None] = {}
 
     @property
     def count(self) -> int:
@@ -23,25 +34,27 @@ class TopicSource(Source):
             is_here = (selection.tree == "topological") == self.view.build.topological
             topic = self.view.topic(selection.id) if is_here else None
             return Way(self._keys(self.view.path(topic))) if topic else NOWHERE
-        if selection.kind != "document":
+        if selection.kind != "document" or not (spot := self.spot_of(selection.id)):
             return NOWHERE
-        path = self.view.paths([selection.id]).get(selection.id)
-        dossier = self.view.dossier_of(selection.id)
-        if path is None or dossier is None:
-            return NOWHERE
-        keys = self._keys(path)
-        place = (keys[-1], self.view.row_of(selection.id) or 0)
-        return Way([*keys, f"s{dossier.number}", selection.key], place)
+        keys = self._keys(list(self.view.by_id(spot.lineage).values()))
+        dossier = [] if spot.is_alone else [f"s{spot.dossier}"]
+        return Way([*keys, *dossier, selection.key], (keys[-1], spot.index))
+
+    def spot_of(self, document: int) -> Spot | None:
+        if document not in self._spots:
+            self._spots[document] = self._locate(document)
+        return self._spots[document]
 
     def branches(self, keys: Collection[str]) -> dict[str, list[Entry]]:
         if unknown := ids_of("t", [key for key in keys if key not in self._topics]):
             self._keys(self.view.topics(unknown))
         opened = {key: self._topics[key] for key in keys if key in self._topics}
-        children = self.view.children(opened.values())
+        children = self.view.children(opened.values()) if opened else {}
         topics = {key: children[topic.pk] for key, topic in opened.items()}
         if TOP in keys:
             topics[TOP] = self.view.top
-        members = self.view.members(ids_of("s", keys))
+        numbers = ids_of("s", keys)
+        members = self.view.members(numbers) if numbers else {}
         # A dossier's documents are all at hand, so they are listed as branches are.
         return {
             key: [Entry("folder", f"t{t.key}", count=t.count, topic=t) for t in level] for key, level in topics.items()
@@ -60,6 +73,16 @@ class TopicSource(Source):
             page = pages[topic.pk if topic else None]
             leaves[key] = [_dossier_entry(row) for row in page.rows], page.total
         return leaves
+
+    def _locate(self, document: int) -> Spot | None:
+        view = self.view
+        placed = view.placements.filter(build=view.build, document=document)
+        for topic, ancestors, dossier, name in placed.values_list("topic", "topic__ancestors", "dossier", DOSSIER_NAME):
+            level = view.spread if topic in view.spread else [topic]
+            up_to_it = view.placements.filter(topic__in=level, dossier__lte=dossier)
+            numbers = list(up_to_it.values_list("dossier", flat=True))
+            return Spot([*ancestors, topic], dossier, len(set(numbers)) - 1, numbers.count(dossier) == 1 and not name)
+        return None
 
     def _keys(self, path: list[ShownTopic]) -> list[str]:
         topics = {f"t{topic.key}": topic for topic in path}

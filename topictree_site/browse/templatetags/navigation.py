@@ -32,6 +32,13 @@ LINKS = [
     Link("more", _("Corrections"), "corrections", "pencil-line", Role.EDITOR),
     Link("more", _("Bin"), "bin", "trash-2", Role.EDITOR),
     Link("more", _("Sources"), "sources", "hard-drive", Role.ADMIN),
+    Link("more", _("Access and settings"), "collection_access", "lock", Role.ADMIN),
+    Link("collections", _("Manage collections"), "collections", "settings", Role.ADMIN, of_collection=False),
+    Link("account", _("Collections"), "collections", "library", Role.ADMIN, of_collection=False),
+    Link("account", _("People"), "people", "user", Role.ADMIN, of_collection=False),
+    Link("account", _("Groups"), "groups", "users", Role.ADMIN, of_collection=False),
+    Link("account", _("Log"), "log", "scroll-text", Role.ADMIN, of_collection=False),
+    Link("account", _("Change password"), "password_change", "key-round", of_collection=False),
 ]
 
 

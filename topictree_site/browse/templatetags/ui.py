@@ -1,11 +1,14 @@
 """Template tags that any page may use."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
+from html import escape
 
 from django import template
 from django.conf import settings
 from django.shortcuts import resolve_url
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 from lucide.templatetags.lucide import lucide
 
@@ -41,6 +44,13 @@ def type_icon(type_: str) -> str:
 @register.filter
 def percent(share: float) -> str:
     return _("%(number)d%%") % {"number": round(share * 100)}
+
+
+@register.filter
+def paragraphs(text: str) -> SafeString:
+    """A text without blank lines has a paragraph on each line."""
+    parts = re.split(r"\n\s*\n", text) if "\n\n" in text else text.splitlines()
+    return mark_safe("".join([f"<p>{escape(part)}</p>" for part in parts]))
 
 
 @register.filter

@@ -5,18 +5,21 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, time
+from functools import cached_property
 from typing import Any
 
 from django.db import connection
 from django.db.models import Count, F
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
-from django.utils.functional import cached_property
 
 from topictree_site.library.models import Collection, Document, DocumentQuerySet, Viewer
 from topictree_site.library.search.index import backend
 from topictree_site.library.search.query import Query
 from topictree_site.library.search.terms import LANGUAGES, Clause, index_language
+
+# Scoring costs more than finding, and a word that so many documents have tells them apart no more.
+MOST_RANKED = 5000
 
 
 class Hits:
@@ -29,11 +32,11 @@ class Hits:
         self.query = query
         self.unfinished = False
         self._allowed = _filtered(Document.objects.visible_to(user).filter(collection=collection), query)
-        self._indexed = bool(query.text or query.author or query.tag)
-        self._tally = self._count()
-        if not self._tally and query.text_clauses(unfinished=True) != query.text_clauses():
+        self._is_indexed = bool(query.text or query.author or query.tag)
+        self._is_empty = self._is_indexed and not self._exists()
+        if self._is_empty and query.text:
             self.unfinished = True
-            self._tally = self._count()
+            self._is_empty = not self._exists()
 
     def count(self) -> int:
         return sum(count for _, _, count in self._tally)
@@ -46,24 +49,23 @@ class Hits:
 
     def documents(self) -> DocumentQuerySet:
         """All hits, in no order."""
-        if not self._tally:
-            return Document.objects.none()
-        if not self._indexed:
+        if self._is_empty:
+            return self._allowed.none()
+        if not self._is_indexed:
             return self._allowed
-        source, parameters = matching(self._allowed, self._clauses(self._languages))
+        source, parameters = matching(self._allowed, self._clauses(LANGUAGES))
         return Document.objects.filter(pk__in=RawSQL(f"SELECT d.id {source}", parameters))
 
     def ids(self, start: int, stop: int) -> list[int]:
-        if not (self._tally and self.text_clauses):
+        """Those with every word in their title come first. Without words, the newest do."""
+        if not self.text_clauses:
             newest = self.documents().order_by(F("modified").desc(nulls_last=True), "pk")
             return list(newest.values_list("pk", flat=True)[start:stop])
-        source, parameters = matching(self._allowed, self._clauses(self._languages), scored=True)
-        in_title, title_parameters = backend().matches(replace(clause, field="title") for clause in self.text_clauses)
-        weight, weights = self._language_weight()
-        sql = f"""SELECT d.id {source}
-            ORDER BY d.id IN ({in_title}) DESC, m.score * {weight} DESC, d.id LIMIT %s OFFSET %s"""
-        rows = fetch(sql, [*parameters, *title_parameters, *weights, stop - start, start])
-        return [pk for (pk,) in rows]
+        clauses = self._clauses(list(self._languages))
+        ids = self._ranked([*(replace(clause, field="title") for clause in self.text_clauses), *clauses], stop)
+        if len(ids) < min(stop, self.count()):
+            ids = list(dict.fromkeys([*ids, *self._ranked(clauses, stop)]))
+        return ids[start:stop]
 
     def __getitem__(self, window: slice) -> list[Document]:
         return in_order(self.ids(window.start or 0, window.stop))
@@ -71,40 +73,44 @@ class Hits:
     @cached_property
     def text_clauses(self) -> list[Clause]:
         """What the text asked for, in the languages that have hits."""
-        return self.query.text_clauses(self._languages, unfinished=self.unfinished)
-
-    @cached_property
-    def _languages(self) -> list[str]:
-        return sorted({index_language(language) for language, _, _ in self._tally})
+        return self.query.text_clauses(list(self._languages), unfinished=self.unfinished)
 
     def _clauses(self, languages: Sequence[str]) -> list[Clause]:
-        text = self.query.text_clauses(languages, unfinished=self.unfinished)
-        return [*text, *self.query.name_clauses(languages)]
+        return [*self.query.text_clauses(languages, unfinished=self.unfinished), *self.query.name_clauses(languages)]
 
-    def _count(self) -> list[tuple[str, str, int]]:
-        """Hits by language and type."""
-        if not self._indexed:
-            kinds = self._allowed.order_by().values_list("language", "type")
-            return list(kinds.annotate(Count("pk")))
+    def _exists(self) -> bool:
         clauses = self._clauses(LANGUAGES)
-        wordless = self.query.text and not any(not clause.field for clause in clauses)
-        if wordless or not all(clause.phrases for clause in clauses):
-            return []
+        has_only_signs = self.query.text and all(clause.field for clause in clauses)
+        if has_only_signs or not all(clause.phrases for clause in clauses):
+            return False
         source, parameters = matching(self._allowed, clauses)
+        return bool(fetch(f"SELECT 1 {source} LIMIT 1", parameters))
+
+    @cached_property
+    def _tally(self) -> list[tuple[str, str, int]]:
+        """The number of hits by language and type."""
+        if self._is_empty or not self._is_indexed:
+            return list(self.documents().order_by().values_list("language", "type").annotate(Count("pk")))
+        source, parameters = matching(self._allowed, self._clauses(LANGUAGES))
         return fetch(f"SELECT d.language, d.type, COUNT(*) {source} GROUP BY 1, 2", parameters)
 
-    def _language_weight(self) -> tuple[str, list[Any]]:
-        """BM25 favours rare terms, and so would put every hit in a rare language first."""
-        counts: Counter[str] = Counter()
+    @cached_property
+    def _languages(self) -> Counter[str]:
+        languages: Counter[str] = Counter()
         for language, _, count in self._tally:
-            counts[index_language(language)] += count
-        most = max(counts.values())
-        weights = [
-            value
-            for language in {language for language, _, _ in self._tally}
-            for value in (language, 1 / (1 + math.log(most / counts[index_language(language)])))
-        ]
-        return f"CASE d.language {'WHEN %s THEN %s ' * (len(weights) // 2)}END", weights
+            languages[index_language(language)] += count
+        return languages
+
+    def _ranked(self, clauses: Sequence[Clause], at_least: int) -> list[int]:
+        """The MOST_RANKED that were added last, by score, and then as many others as are needed."""
+        source, parameters = matching(self._allowed, clauses, scored=True)
+        sql = f"SELECT d.id, d.language, m.score {source} ORDER BY m.id DESC LIMIT %s"
+        rows = fetch(sql, [*parameters, max(at_least, MOST_RANKED)])
+        # BM25 favours rare terms, and so would put every hit in a rare language first.
+        most = max(self._languages.values())
+        rarity = {language: 1 + math.log(most / count) for language, count in self._languages.items()}
+        best = sorted(rows[:MOST_RANKED], key=lambda row: -row[2] / rarity.get(index_language(row[1]), 1))
+        return [pk for pk, _, _ in best + rows[MOST_RANKED:]]
 
 
 def matching(documents: DocumentQuerySet, clauses: Sequence[Clause], *, scored: bool = False) -> tuple[str, list[Any]]:

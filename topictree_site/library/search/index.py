@@ -1,13 +1,13 @@
 """Writing the index."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from django.db import connection, transaction
 
 from topictree_site.library.search import postgresql, sqlite
-from topictree_site.library.search.terms import terms
+from topictree_site.library.search.terms import spaced_terms
 
 if TYPE_CHECKING:
     from topictree_site.library.models import Document
@@ -27,7 +27,7 @@ def drop_index(apps: Any = None, schema_editor: Any = None) -> None:
     _execute(["DROP TABLE library_search"])
 
 
-def index_documents(documents: Iterable["Document"], fields: Iterable[list[list[str]]] | None = None) -> None:
+def index_documents(documents: Iterable["Document"], fields: Iterable[list[str]] | None = None) -> None:
     """Adds or replaces saved documents. Have their `text` loaded, or each costs a query.
 
     Their `search_fields` can be worked out beforehand, outside the write transaction.
@@ -61,19 +61,18 @@ def _execute(statements: Iterable[str]) -> None:
             cursor.execute(statement)
 
 
-def search_fields(document: "Document") -> list[list[str]]:
+def search_fields(document: "Document") -> list[str]:
     """The terms of each of the index's fields. The document need not be saved."""
 
-    def listed(texts: Sequence[str]) -> list[str]:
+    def listed(*texts: str) -> str:
         # The spacer keeps a phrase within one name.
-        return [term for text in texts if text for term in (*terms(text, document.language), "_")]
+        return " _ ".join([spaced_terms(text, document.language) for text in texts if text])
 
-    further = [
-        text for value in document.text.attributes.values() for text in ([value] if isinstance(value, str) else value)
-    ]
+    attributes = document.text.attributes.values()
+    further = [text for value in attributes for text in ([value] if isinstance(value, str) else value)]
     return [
-        terms(document.title, document.language),
-        listed(document.authors),
-        listed(document.tags),
-        terms(document.text.content, document.language) + listed([document.filename, *further]),
+        listed(document.title),
+        listed(*document.authors),
+        listed(*document.tags),
+        listed(document.text.content, document.filename, *further),
     ]

@@ -22,11 +22,11 @@ _PASSAGE_TERMS = 1500
 _OVERLAP = 300  # a query has no more terms than this
 
 
-def rows(document_id: int, fields: Sequence[list[str]]) -> Iterator[tuple[int | str, ...]]:
+def rows(document_id: int, fields: Sequence[str]) -> Iterator[tuple[int | str, ...]]:
     weighted = [
         (term, weight)
         for weight, terms in zip(_WEIGHTS.values(), fields, strict=True)
-        for term in (*terms, "_")  # the spacer keeps a phrase within one field
+        for term in (*terms.split(), "_")  # the spacer keeps a phrase within one field
     ]
     for start in range(0, max(len(weighted) - _OVERLAP, 1), _PASSAGE_TERMS):
         passage = enumerate(weighted[start : start + _PASSAGE_TERMS + _OVERLAP], 1)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from html import escape
 from itertools import islice
 
@@ -13,7 +12,7 @@ from topictree_site.library.search.terms import (
     Clause,
     index_language,
     language_of,
-    terms,
+    spaced_terms,
     without_accents,
 )
 
@@ -78,9 +77,9 @@ def _occurrences(text: str, plain: str, phrase: Sequence[str], language: str) ->
     # Stemming a whole text is slow; a stem nearly always begins as its words do.
     stem = phrase[0].rpartition("_")[0]
     for first in _words_beginning(plain, stem[: 2 if len(stem) > 3 else 1]):
-        if _term(text[first.start() : first.end()], language) == phrase[0]:
+        if spaced_terms(text[first.start() : first.end()], language) == phrase[0]:
             words = list(islice(_WORD.finditer(text, first.start()), len(phrase)))
-            if [_term(word[0], language) for word in words] == list(phrase):
+            if [spaced_terms(word[0], language) for word in words] == list(phrase):
                 yield first.start(), words[-1].end()
 
 
@@ -92,8 +91,3 @@ def _words_beginning(plain: str, letters: str) -> Iterator[re.Match[str]]:
         if not inside_word and (word := _WORD.match(plain, at)):
             yield word
         at = plain.find(letters, at + 1)
-
-
-@lru_cache(maxsize=4096)
-def _term(word: str, language: str) -> str:
-    return "".join(terms(word, language))

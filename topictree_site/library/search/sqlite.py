@@ -13,8 +13,8 @@ KEY = "rowid"
 COMPACT = ["INSERT INTO library_search (library_search) VALUES ('optimize')"]
 
 
-def rows(document_id: int, fields: Sequence[list[str]]) -> Iterator[tuple[int | str, ...]]:
-    yield (document_id, *map(" ".join, fields))
+def rows(document_id: int, fields: Sequence[str]) -> Iterator[tuple[int | str, ...]]:
+    yield (document_id, *fields)
 
 
 def matches(clauses: Iterable[Clause], *, scored: bool = False) -> tuple[str, list[str]]:

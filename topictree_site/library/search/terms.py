@@ -15,6 +15,7 @@ from clustering.text import stems
 LANGUAGES = STEMMED_LANGUAGES
 FIELDS = ("title", "authors", "tags", "content")
 LONGEST_TERM = 64
+_MOST_KNOWN_CHUNKS = 150_000
 
 # Where words are not spaced, a segmenter may cut a query otherwise than the text. So each character
 # is a term, and a word is a phrase of them.
@@ -42,12 +43,31 @@ def without_accents(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 
+class _KnownChunks(dict[str, str]):
+    """The terms of each run of non-spaces in one language. Nearly all have been seen before."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+
+    def __missing__(self, chunk: str) -> str:
+        found = " ".join(stems(chunk, self.language))
+        if not found.isascii():
+            found = _UNSPACED_CHARACTER.sub(r" \g<0> ", without_accents(found))
+        found = " ".join([f"{stem[:LONGEST_TERM]}_{self.language}" for stem in found.split()])
+        if len(chunk) <= LONGEST_TERM and len(self) < _MOST_KNOWN_CHUNKS:
+            self[chunk] = found
+        return found
+
+
+_KNOWN = {language: _KnownChunks(language) for language in LANGUAGES}
+
+
+def spaced_terms(text: str, language: str) -> str:
+    return " ".join(map(_KNOWN[index_language(language)].__getitem__, text.split()))
+
+
 def terms(text: str, language: str) -> list[str]:
-    language = index_language(language)
-    found = " ".join(stems(text, language))
-    if not found.isascii():
-        found = _UNSPACED_CHARACTER.sub(r" \g<0> ", without_accents(found))
-    return [f"{stem[:LONGEST_TERM]}_{language}" for stem in found.split()]
+    return spaced_terms(text, language).split()
 
 
 def language_of(term: str) -> str:
