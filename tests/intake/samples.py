@@ -3,7 +3,10 @@
 import io
 import textwrap
 import zipfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from email.message import EmailMessage
+from pathlib import Path
+from typing import Any
 
 REPORT = (
     "The harbour authority dredged the northern channel during spring. Container traffic rose "
@@ -12,20 +15,20 @@ REPORT = (
 )
 
 
-def write(top, files):
+def write(top: Path, files: Mapping[str, str | bytes]) -> Path:
     for name, data in files.items():
         (top / name).parent.mkdir(parents=True, exist_ok=True)
         (top / name).write_bytes(data.encode() if isinstance(data, str) else data)
     return top
 
 
-def _saved(save):
+def _saved(save: Callable[[io.BytesIO], object]) -> bytes:
     data = io.BytesIO()
     save(data)
     return data.getvalue()
 
 
-def docx(text=REPORT, title="", heading="", author="", keywords=""):
+def docx(text: str = REPORT, title: str = "", heading: str = "", author: str = "", keywords: str = "") -> bytes:
     from docx import Document
 
     document = Document()
@@ -38,7 +41,7 @@ def docx(text=REPORT, title="", heading="", author="", keywords=""):
     return _saved(document.save)
 
 
-def pptx(slides, title="", author="", keywords=""):
+def pptx(slides: Iterable[tuple[str, str]], title: str = "", author: str = "", keywords: str = "") -> bytes:
     from pptx import Presentation
 
     deck = Presentation()
@@ -50,7 +53,7 @@ def pptx(slides, title="", author="", keywords=""):
     return _saved(deck.save)
 
 
-def xlsx(rows):
+def xlsx(rows: Iterable[Sequence[object]]) -> bytes:
     from xlsxwriter import Workbook
 
     data = io.BytesIO()
@@ -61,11 +64,18 @@ def xlsx(rows):
     return data.getvalue()
 
 
-def pdf(text=REPORT, title="", heading="", author="", password=None, owner_password=None):
+def pdf(
+    text: str = REPORT,
+    title: str = "",
+    heading: str = "",
+    author: str = "",
+    password: str | None = None,
+    owner_password: str | None = None,
+) -> bytes:
     from pypdf import PdfWriter
     from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-    def named(**values):
+    def named(**values: object) -> DictionaryObject:
         return DictionaryObject(
             {
                 NameObject(f"/{key}"): NameObject(f"/{value}") if isinstance(value, str) else value
@@ -74,7 +84,7 @@ def pdf(text=REPORT, title="", heading="", author="", password=None, owner_passw
         )
 
     font = named(Type="Font", Subtype="Type1", BaseFont="Helvetica", Encoding="WinAnsiEncoding")
-    lines = [(20, heading)] * bool(heading) + [(11, line) for line in textwrap.wrap(text, 90)]
+    lines = [(20, line) for line in heading.splitlines()] + [(11, line) for line in textwrap.wrap(text, 90)]
     writer = PdfWriter()
     for start in range(0, len(lines), 45):
         page = writer.add_blank_page(595, 842)
@@ -92,7 +102,7 @@ def pdf(text=REPORT, title="", heading="", author="", password=None, owner_passw
     return _saved(writer.write)
 
 
-def scan(text, kind="PNG", **options):
+def scan(text: str, kind: str = "PNG", **options: Any) -> bytes:
     from PIL import Image, ImageDraw, ImageFont
 
     page = Image.new("L", (1200, 300), "white")
@@ -100,13 +110,18 @@ def scan(text, kind="PNG", **options):
     return _saved(lambda data: page.save(data, kind, **options))
 
 
-def photo(**options):
+def photo(**options: Any) -> bytes:
     from PIL import Image
 
     return _saved(lambda data: Image.new("RGB", (64, 48), "teal").save(data, "JPEG", **options))
 
 
-def mail(subject="Harbour", text=REPORT, attachments=(), sender="Ada Park <ada@example.org>"):
+def mail(
+    subject: str = "Harbour",
+    text: str = REPORT,
+    attachments: Iterable[tuple[str, bytes]] = (),
+    sender: str = "Ada Park <ada@example.org>",
+) -> bytes:
     message = EmailMessage()
     message["Subject"], message["From"] = subject, sender
     message["Date"] = "Tue, 05 Mar 2024 10:00:00 +0100"
@@ -116,11 +131,11 @@ def mail(subject="Harbour", text=REPORT, attachments=(), sender="Ada Park <ada@e
     return message.as_bytes()
 
 
-def mbox(*mails):
+def mbox(*mails: bytes) -> bytes:
     return b"".join(b"From ada Tue Mar  5 10:00:00 2024\n" + data + b"\n" for data in mails)
 
 
-def archive(files):
+def archive(files: Mapping[str, str | bytes]) -> bytes:
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as packed:
         for name, content in files.items():

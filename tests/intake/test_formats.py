@@ -26,6 +26,12 @@ def test_a_real_title_stays(read_one, title):
     assert read_one("a.docx", samples.docx(title=title, heading="Other")).title == title
 
 
+def test_a_heading_over_two_lines_is_whole(read_one):
+    assert (
+        read_one("a.pdf", samples.pdf(heading="Team tips for\npaying quickly")).title == "Team tips for paying quickly"
+    )
+
+
 def test_a_deck_is_named_by_its_first_slide(read_one):
     deck = samples.pptx([("Q1_results *draft*", "Up")], title="PowerPoint Presentation")
     assert read_one("deck.pptx", deck).title == "Q1_results *draft*"

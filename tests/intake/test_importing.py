@@ -1,10 +1,15 @@
 import json
 import os
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
+from itertools import count
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.utils import timezone
 
 from clustering.builder import build_tree
@@ -17,10 +22,12 @@ from topictree_site.library.models import Collection, Document, Erasure, Folder,
 from topictree_site.library.originals import open_original
 from topictree_site.library.readerships import Readerships, clauses_of
 from topictree_site.trees.filing import unfiled
+from topictree_site.workflows.editing import rename_folder
 from topictree_site.workflows.importing import importer, storing
+from topictree_site.workflows.importing.arrivals import Arrival
 from topictree_site.workflows.importing.demo import write_demo
 from topictree_site.workflows.importing.models import Report, Schedule
-from topictree_site.workflows.importing.running import import_now
+from topictree_site.workflows.importing.running import import_now, start_import
 from topictree_site.workflows.importing.schedules import start_due_imports
 from topictree_site.workflows.rebuilding import rebuild_now
 
@@ -107,6 +114,7 @@ def test_a_moved_file_moves_and_a_copy_is_new(take_in, drive, collection):
     assert counts(take_in()) == {"moved": 3}
     after = stored("new/a.txt")
     assert (after.pk, after.folder.name) == (before.pk, "new")
+    assert not Folder.objects.filter(name="old").exists()
     assert after.source_path == str(drive / "new/a.txt")
     assert counts(take_in({"copy.txt": "one"})) == {"added": 1, "unchanged": 3}
     (drive / "new").rename(drive / "old")
@@ -241,6 +249,44 @@ def test_the_same_drive_at_another_path_makes_no_duplicates(take_in, drive, tmp_
     report = import_now(collection, tmp_path / "mount", shown_as="\\\\files\\all")
     assert counts(report) == {"unchanged": 1}
     assert stored("a.txt").source_path == "\\\\files\\all\\a.txt"
+    import_now(collection, tmp_path / "mount", shown_as="S:\\")
+    assert stored("a.txt").source_path == "S:\\a.txt"
+
+
+def test_edits_are_saved_while_an_import_runs(transactional_db, take_in, collection, editor, drive, run_jobs):
+    source = take_in({"a/first.txt": "One", "b/first.txt": "Two"}).source
+    samples.write(drive, {f"{'ab'[number % 2]}/{number}.txt": f"Note {number}" for number in range(500)})
+    report = start_import(source)
+
+    def in_thread(work, *arguments):
+        with closing(connection):
+            return work(*arguments)
+
+    def keep_renaming(folder):
+        for number in count():
+            rename_folder(editor, folder, f"{folder.source_path} {number}")
+            if importing.done():
+                return f"{folder.source_path} {number}"
+            time.sleep(0.05)
+
+    with ThreadPoolExecutor() as threads:
+        importing = threads.submit(in_thread, run_jobs)
+        renaming = [threads.submit(in_thread, keep_renaming, each) for each in Folder.objects.exclude(parent=None)]
+    assert {each.result() for each in renaming} == set(
+        Folder.objects.exclude(parent=None).values_list("name", flat=True)
+    )
+    report.refresh_from_db()
+    assert counts(report) == {"added": 500, "unchanged": 2}
+    assert_counts_are_true(collection)
+
+
+def test_reading_and_analysis_hold_no_write_lock(transactional_db, take_in, monkeypatch):
+    locks = []
+    for owner, name in ((importer, "receive"), (Arrival, "analyse"), (storing, "search_fields")):
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda it, real=real: locks.append(connection.in_atomic_block) or real(it))
+    take_in({"a.txt": "One"})
+    assert locks == [False] * 3
 
 
 def test_a_list_imported_again(collection, drive):
@@ -271,6 +317,8 @@ def test_a_source_is_imported_again_on_its_schedule(take_in, drive, run_jobs):
 def test_the_command_makes_the_first_collection_and_prints_the_report(db, drive, capsys):
     with pytest.raises(CommandError, match="no file or folder"):
         call_command("import", str(drive / "missing"))
+    with pytest.raises(CommandError, match="no header"):
+        call_command("import", str(samples.write(drive.parent, {"wrong.csv": "1,2"}) / "wrong.csv"))
     call_command("import", str(samples.write(drive, {"a.txt": "one", "b.txt": ""})))
     summary, problem = capsys.readouterr().out.splitlines()
     assert summary.startswith("drive: 2 added, 0 updated")

@@ -20,7 +20,7 @@ _LITTER = re.compile(
     r"|@eadir|\.snapshots?|__pycache__|\.localized|icon\r|~\$.*|\._.*|\.~lock\..*#|~.*\.tmp",
     re.IGNORECASE,
 )
-_UTF8_NAMES = 0x800
+_ENCRYPTED, _UTF8_NAMES = 0x1, 0x800
 _UNICODE_PATH = 0x7075
 # Every member costs a document, however small it is.
 _LEAST_MEMBER_COST = 16 * 1024
@@ -125,6 +125,8 @@ def list_members(location: str, allowance: int, on_litter: Callable[[], None]) -
             members = archive.infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise Unreadable("damaged", str(error)) from error
+    if any(member.flag_bits & _ENCRYPTED for member in members):
+        raise Unreadable("password")
     cost = sum(max(member.file_size, _LEAST_MEMBER_COST) for member in members)
     if cost > allowance:
         raise Unreadable("expands")

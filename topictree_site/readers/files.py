@@ -95,8 +95,6 @@ _open_archive = lru_cache(maxsize=NESTING)(zipfile.ZipFile)
 def _unpack(entry: Entry, target: str) -> str:
     archive = _open_archive(entry.location)
     member = archive.infolist()[entry.member]
-    if member.flag_bits & 1:
-        raise Unreadable("password")
     # The name appears only once the file is whole, so that half of one is never stored.
     with archive.open(member) as packed, open(f"{target}.part", "wb") as file:
         shutil.copyfileobj(packed, file)
@@ -142,8 +140,6 @@ def _members(entry: Entry, location: str) -> Outcome:
     members = list_members(location, allowance, lambda: litter.append(None))
     if not members:
         raise Unreadable("empty")
-    if any(member.flag_bits & 1 for member in _open_archive(location).infolist()):
-        raise Unreadable("password")
     inside = f"{entry.folder}/{entry.name}".lstrip("/")
     parts = [
         member._replace(

@@ -17,7 +17,7 @@ _JUNK = re.compile(
         |classeur|cartel|workbook|spreadsheet|sheet|tabelle|page|image|scan|scanned\ (?:image|document)
         |title|titel|titre|titolo|layout|print|default|normal|template|vorlage)
       (?:\ (?:standard\ di\ )?powerpoint|\ title|\ sans\ (?:titre|nom))?[ _-]?\d*
-    | (?:untitled|unbenannt|unknown|no\ (?:slide\ )?title|ohne\ titel|sans\ (?:titre|nom)
+    | (?:untitled|unbenannt|unknown(?:\ title)?|no\ (?:slide\ )?title|ohne\ titel|sans\ (?:titre|nom)
         |senza\ (?:titolo|nome)|kein\ folientitel|none|null|无标题|無題|演示文稿|幻灯片)[ _-]?\d*
     | powerpoint\ (?:演示文稿|プレゼンテーション)
     | \S.*\.(?:docx?|dotx?|rtf|odt|pptx?|xlsx?|pdf|indd|qx[dp]|dvi|tmp|cdr|jpe?g|tiff?)

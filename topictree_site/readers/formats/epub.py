@@ -24,7 +24,6 @@ def read_package(package: ZipFile) -> Parsed:
         authors=texts(index, "creator"),
         tags=texts(index, "subject"),
         modified=first(index, "date"),
-        trust_title=True,
     )
     files = {item.get("id"): unquote(item.get("href", "")) for item in index.iter("{*}item")}
     encryption = xml_of(package, "META-INF/encryption.xml")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lxml import etree
-from PIL import ExifTags, Image, ImageOps, ImageSequence, IptcImagePlugin
+from PIL import ExifTags, Image, ImageFile, ImageOps, ImageSequence, IptcImagePlugin
 
 from .. import ocr
 from ..decoding import decode
@@ -61,7 +61,7 @@ def _check_size(picture: Image.Image) -> None:
         raise Unreadable("pixels", f"{picture.width} × {picture.height}")
 
 
-def _stored(picture: Image.Image) -> dict[str, list[str]]:
+def _stored(picture: ImageFile.ImageFile) -> dict[str, list[str]]:
     xmp = _xmp(picture)
     exif = picture.getexif()
     iptc: Any = {}

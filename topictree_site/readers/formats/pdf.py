@@ -2,6 +2,7 @@
 
 import re
 from contextlib import closing
+from math import hypot
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -96,8 +97,9 @@ def _heading(layer: Any, text: str) -> str:
         index = raw.FPDFText_GetCharIndexFromTextIndex(layer, line.start())
         if index < 0:
             return 0
-        _, bottom, _, top = layer.get_charbox(index, loose=True)
-        return round(top - bottom, 1)
+        matrix = raw.FS_MATRIX()
+        raw.FPDFText_GetMatrix(layer, index, matrix)
+        return round(raw.FPDFText_GetFontSize(layer, index) * hypot(matrix.c, matrix.d), 1)
 
     heights = [height(line) for line in lines[:_OPENING_LINES]]
     largest = max(heights)

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from topictree_site.library.folders import SourceFolders, add_folder
 from topictree_site.library.models import Document, DocumentQuerySet, Erasure, Folder, User
-from topictree_site.readers.record import Record
 from topictree_site.workflows.importing.models import Source
 
 
@@ -34,14 +33,14 @@ class ServerDestination:
         found = erasures.filter(source=self.source.pk, digest__in=keys_by_digest)
         return {keys_by_digest[digest] for digest in found.values_list("digest", flat=True)}
 
-    def source_path(self, record: Record) -> str:
+    def source_path(self, key: str) -> str:
         """The path to paste into a file manager, with backslashes if that is how it starts."""
         top = self.source.shown_as or self.source.path
         if not self._holds_files:
             return top
         if "\\" in top:
-            return top.rstrip("\\") + "\\" + record.id.replace("/", "\\")
-        return f"{top.rstrip('/')}/{record.id}"
+            return top.rstrip("\\") + "\\" + key.replace("/", "\\")
+        return f"{top.rstrip('/')}/{key}"
 
 
 class UploadDestination:
@@ -75,8 +74,8 @@ class UploadDestination:
         """Nothing: whoever uploads an erased file again wants it back."""
         return set()
 
-    def source_path(self, record: Record) -> str:
-        return self.source.path or record.id
+    def source_path(self, key: str) -> str:
+        return self.source.path or key
 
 
 Destination = ServerDestination | UploadDestination

@@ -63,8 +63,6 @@ class Importer:
             nonlocal is_whole
             is_whole = is_whole and problem.cause not in _LOST_LINES
             self.store.note(problem)
-            if len(self.store.problems) >= BATCH_DOCUMENTS:
-                self.store.save_report()
 
         order = self.source.date_order
         for record in read_list(path, note, order, self._advance, self.ledger.claim):
@@ -73,6 +71,7 @@ class Importer:
         # A line that could not be read may be one of the documents that seem to be gone.
         if is_whole:
             self._mark_gone()
+        self.store.remove_vacated_folders()
 
     def import_files(self, path: Path, *, retry: bool = False) -> None:
         if retry:
@@ -111,6 +110,7 @@ class Importer:
         self._flush()
         self._mark_gone()
         self._remember(held_back)
+        self.store.remove_vacated_folders()
 
     def _list_files(self, path: Path) -> tuple[int, set[str]]:
         """Queues the files that must be read; gives their number, and those that had parts."""
@@ -146,20 +146,23 @@ class Importer:
 
     def _compare_stored(self) -> None:
         """Counts the documents of unchanged files, and awaits the others."""
-        fields = ("source_id", "gone_at", "problem", "original", "filename", "readership")
+        fields = ("source_id", "gone_at", "problem", "source_path", "original", "filename", "readership")
         for rows in self._stored(*fields):
             unchanged = self.ledger.unchanged_files([row[1] for row in rows])
-            awaited, missing = [], []
-            for pk, key, gone_at, problem, *about in rows:
+            awaited, missing, misdirected = [], [], []
+            for pk, key, gone_at, problem, source_path, *about in rows:
                 if not unchanged.get(key):
-                    awaited.append(Awaited(pk, *about, missing=key not in unchanged))
+                    awaited.append(Awaited._make([pk, *about, key not in unchanged]))
                     missing += [key] if key not in unchanged and not gone_at else []
                 elif not gone_at:
                     self.report.unchanged += 1
+                    if source_path != self.store.destination.source_path(key):
+                        misdirected.append(Document(pk=pk, source_path=self.store.destination.source_path(key)))
                     if problem:
                         self.store.note_message(key, problem, "", pk)
             self.ledger.expect(awaited)
             self._forget_files(missing)
+            Document.objects.bulk_update(misdirected, ["source_path"], batch_size=100)
 
     def _forget_files_with_problems(self) -> None:
         for rows in self._stored("source_id", "problem"):
@@ -184,7 +187,7 @@ class Importer:
             last = rows[-1][0]
 
     def _row(self, file: Entry, has_parts: bool) -> SourceFile:
-        return SourceFile(None, self.source.pk, _digest(file.path), file.stamp, has_parts)
+        return SourceFile(source=self.source, path_digest=_digest(file.path), stamp=file.stamp, has_parts=has_parts)
 
     def _remember(self, rows: list[SourceFile]) -> None:
         if not self.source.is_upload:

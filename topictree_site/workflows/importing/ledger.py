@@ -53,7 +53,7 @@ class Ledger:
 
         The id of a part starts with the path of the file that holds it.
         """
-        found = {}
+        found: dict[str, bool] = {}
         holders = {key: key for key in keys}
         while holders:
             states = dict(

@@ -42,8 +42,7 @@ def checked_path(path: str | Path) -> Path:
 
 def find_source(collection: Collection, path: str | Path, **options: Any) -> Source:
     """The collection's source for this path, made if it is new, with `options` set on it."""
-    known = {"collection": collection, "path": str(checked_path(path)), "upload_folder": None}
-    return Source.objects.update_or_create(**known, defaults=options)[0]
+    return collection.sources.update_or_create(defaults=options, path=str(checked_path(path)), upload_folder=None)[0]
 
 
 def job_options(source: Source, user: User | None = None) -> dict[str, Any]:

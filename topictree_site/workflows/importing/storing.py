@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Exists, F, Max, OuterRef
 from django.utils.translation import gettext as _
 
 from topictree_site.jobs.progress import JobFailed
+from topictree_site.library.batches import batches
 from topictree_site.library.counts import Place, adjust
-from topictree_site.library.models import Document, DocumentText, Version
+from topictree_site.library.models import Document, DocumentText, Dossier, Folder, Version
 from topictree_site.library.readerships import Readerships
 from topictree_site.library.search import index_documents, search_fields
 from topictree_site.readers.problems import CAUSES, Problem
@@ -19,10 +20,12 @@ from topictree_site.workflows.importing.arrivals import Arrival
 from topictree_site.workflows.importing.destinations import Destination
 from topictree_site.workflows.importing.ledger import Ledger
 from topictree_site.workflows.importing.models import Report, ReportedProblem, Source
+from topictree_site.workflows.importing.rows import write_rows
 
 # The file is there but could not be had this time; it is tried again by the next import.
 PASSING_PROBLEMS = ("inaccessible", "in_use")
 _REMEMBERED_ARRIVALS = 20
+_PROBLEMS_A_WRITE = 1000
 
 
 class Store:
@@ -32,6 +35,7 @@ class Store:
         self.problems: list[ReportedProblem] = []
         self._readerships = Readerships(self.source.collection_id)
         self._count_changes: Counter[Place] = Counter()
+        self._vacated: set[int] = set()
 
     def note(self, problem: Problem, document_id: int | None = None) -> None:
         self.note_message(problem.where, CAUSES[problem.cause], problem.detail, document_id)
@@ -46,6 +50,8 @@ class Store:
                 detail=detail.replace("\0", "")[:200],
             )
         )
+        if len(self.problems) >= _PROBLEMS_A_WRITE:
+            self.save_report()
 
     def write(self, arrivals: Sequence[Arrival]) -> list[str]:
         """Stores the batch in one transaction. Returns the originals that were not needed."""
@@ -77,6 +83,19 @@ class Store:
             self.report.save(update_fields=[*Report.COUNTS, "arrivals", "finished_at"])
         self.problems.clear()
 
+    def remove_vacated_folders(self) -> None:
+        """Folders that moves in the source left empty, unless somebody has made something of them."""
+        idle = Folder.objects.exclude(source_path="").filter(group_ids__isnull=True, binned_at=None)
+        for model, field in ((Folder, "parent"), (Document, "folder"), (Dossier, "folder"), (Source, "upload_folder")):
+            idle = idle.exclude(Exists(model._default_manager.filter(**{field: OuterRef("pk")})))
+        while self._vacated:
+            vacated, self._vacated = self._vacated, set()
+            for pks in batches(vacated, 200):
+                with locked(self.source.collection_id):
+                    folders = idle.filter(pk__in=pks, readership=F("parent__readership"))
+                    self._vacated.update(folders.values_list("parent", flat=True))
+                    folders.delete()
+
     def _sort(self, arrivals: Sequence[Arrival]) -> tuple[list[Arrival], dict[int, Arrival]]:
         """The arrivals that are new, and those that change a stored document, by its id."""
         rows = (
@@ -96,7 +115,7 @@ class Store:
             record = arrival.record
             if record.id in own:
                 pk, state = own[record.id]
-                current = arrival.fingerprint, None, self.destination.source_path(record)
+                current = arrival.fingerprint, None, self.destination.source_path(record.id)
                 if state == current or record.problem in PASSING_PROBLEMS:
                     self.report.unchanged += 1
                     self._note_problem(arrival, pk)
@@ -134,7 +153,7 @@ class Store:
             "size": arrival.size,
             "source": self.source.pk,
             "source_id": record.id,
-            "source_path": self.destination.source_path(record),
+            "source_path": self.destination.source_path(record.id),
             "fingerprint": arrival.fingerprint,
             "gone_at": None,
         }
@@ -150,11 +169,14 @@ class Store:
             document.folder_id, document.binned_at = folder.pk, folder.binned_at
             document.readership_id = self._readership_of_new(arrival, folder.readership_id)
             self._count(document, +1)
-        Document.objects.bulk_create(documents)
+        last = Document.objects.aggregate(last=Max("pk", default=0))["last"]
+        write_rows(Document, documents, numbered=False)
+        ids = dict(Document.objects.filter(source=self.source.pk, pk__gt=last).values_list("source_id", "pk"))
         for document, arrival in zip(documents, arrivals, strict=True):
+            document.pk = ids[document.source_id]
             self._note_problem(arrival, document.pk)
             document.text.document_id = document.pk
-        DocumentText.objects.bulk_create(document.text for document in documents)
+        write_rows(DocumentText, (document.text for document in documents), numbered=True)
         self.report.added += len(documents)
         room = _REMEMBERED_ARRIVALS - len(self.report.arrivals)
         self.report.arrivals += [document.pk for document in documents[:room]]
@@ -196,8 +218,8 @@ class Store:
             self._note_problem(arrival, pk)
             texts.append(_text(document, arrival, attributes))
         Version.objects.bulk_create(versions)
-        _save_all(Document, list(documents.values()))
-        _save_all(DocumentText, texts)
+        write_rows(Document, documents.values(), numbered=True)
+        write_rows(DocumentText, texts, numbered=True)
         index_documents(documents.values())
         for pks, edited in ((rewritten, True), (narrowed - rewritten, False)):
             if pks and self.source.collection.builds.exists():
@@ -212,6 +234,7 @@ class Store:
         if folder.pk == document.folder_id:
             return False
         self._count(document, -1)
+        self._vacated.add(document.folder_id)
         document.folder_id, document.binned_at = folder.pk, folder.binned_at
         document.readership_id = self._readerships.narrowest(document.readership_id, folder.readership_id)
         self._count(document, +1)
@@ -223,7 +246,9 @@ class Store:
 
 
 def _text(document: Document, arrival: Arrival, attributes: dict[str, Any]) -> DocumentText:
-    document.text = DocumentText(document.pk, arrival.analysis, attributes, arrival.record.content)
+    document.text = DocumentText(
+        document_id=document.pk, analysis=arrival.analysis, attributes=attributes, content=arrival.record.content
+    )
     return document.text
 
 
@@ -255,9 +280,3 @@ def _keep_edits(document: Document, text: DocumentText, arrival: Arrival) -> dic
     if set(document.edited) - {"folder"}:
         arrival.analyse()
     return record.extra
-
-
-def _save_all(model: type[Model], rows: Sequence[Any]) -> None:
-    """An upsert, because `bulk_update` takes time that grows with the square of the batch."""
-    key, *others = (field.name for field in model._meta.concrete_fields)
-    model._default_manager.bulk_create(rows, update_conflicts=True, unique_fields=[key], update_fields=others)

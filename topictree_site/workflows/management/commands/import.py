@@ -4,6 +4,7 @@ from io import TextIOWrapper
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from topictree_site.jobs.progress import JobFailed
@@ -37,6 +38,7 @@ class Command(BaseCommand):
             "date_order": options["dates"],
         }
         chosen = {name: value for name, value in given.items() if value is not None}
+        started = timezone.now()
         try:
             path = checked_path(options["source"])
             wishes = {"retry": options["retry"], "widen": options["widen"]}
@@ -46,8 +48,13 @@ class Command(BaseCommand):
                 wishes["access"] = read_access_table(options["groups"])
             name = path.name if path.is_dir() else path.name.partition(".")[0]
             collection = choose_collection(options["collection"], create_as=name or _("Documents"))
+        except Refused as error:
+            raise CommandError(error) from error
+        try:
             report = import_now(collection, path, wishes=wishes, **chosen)
         except (Refused, JobFailed) as error:
+            if collection.created_at >= started and not collection.documents.exists():
+                collection.delete()  # or later commands would have to be told which one is meant
             raise CommandError(error) from error
         self._print(report)
 
