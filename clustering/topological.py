@@ -1,0 +1,151 @@
+"""Topological trees: every topic's children are the nodes of a chain, so neighbours are related.
+
+A chain is fitted on a bounded sample, so a level of the tree costs time in proportion to the resources.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering import chain
+from clustering.arrays import Floats, Indexes, Mask, Matrix, evenly, one_hot, unit_rows, with_data
+from clustering.browsing import label_branches
+from clustering.chain_features import Features, Layout
+from clustering.outline import Branch
+from clustering.settings import TreeSettings
+from clustering.vectors import CONTENT, Vectors
+
+#: The first two tests for a child chain. The third is `Features.tend_to_cluster`.
+ENOUGH_DOCUMENTS = 28
+ENOUGH_TERMS = 2
+#: Up to this many resources are a list whose subjects are sought; more need an even first level to be browsed.
+SHORT_LIST = 300
+#: The mean cosine above which two nodes are joined: at the top of a short list, and elsewhere.
+SAME_SUBJECT = 0.19
+SAME_PART = 0.4
+#: A member stays in the parent if it is tied to its node by less than this share of the usual.
+STRAY = 0.15
+SAMPLE = 800
+#: How many mentions in the text a word in a title or tag is worth, at equal weights.
+_HEADING = 3.5
+
+
+class Node(NamedTuple):
+    rows: Indexes
+    closeness: float | None
+
+
+def grow_chains(
+    vectors: Vectors,
+    rows: Indexes,
+    sizes: Indexes,
+    settings: TreeSettings,
+    banned: frozenset[int],
+    report: Callable[[float], None],
+) -> list[Branch]:
+    """The labelled branches, parents first. `sizes` says how many resources each row stands for."""
+    branches = Chains(vectors, sizes, settings.seed).grow(rows, lambda done: report(0.6 * done))
+    label_branches(vectors, branches, banned, settings.seed)
+    return branches
+
+
+@dataclass(frozen=True)
+class Chains:
+    vectors: Vectors
+    sizes: Indexes
+    seed: int
+    #: Terms that play no part in grouping.
+    ignored: frozenset[int] = frozenset()
+
+    def grow(self, rows: Indexes, report: Callable[[float], None] = lambda done: None) -> list[Branch]:
+        """The branches without labels, parents first."""
+        branches, settled = [Branch(rows=rows)], 0
+        for index, branch in enumerate(branches):
+            if index == 0 or len(branch.rows) >= ENOUGH_DOCUMENTS:
+                branch.rows, nodes = self._split(branch.rows, by_subject=index == 0 and len(rows) <= SHORT_LIST)
+                branches += [Branch(index, node.rows, closeness=node.closeness) for node in nodes]
+            settled += len(branch.rows)
+            report(settled / len(rows))
+        return branches
+
+    def _split(self, rows: Indexes, *, by_subject: bool) -> tuple[Indexes, list[Node]]:
+        """The rows that stay in a topic, and the nodes of its chain."""
+        if by_subject and self.sizes[rows].sum() <= SHORT_LIST and len(rows) < ENOUGH_DOCUMENTS:
+            # Among so few, the copies are needed to tell a subject's words from those of one document.
+            sample = np.repeat(np.arange(len(rows)), self.sizes[rows])
+        else:
+            sample = evenly(np.arange(len(rows)), SAMPLE)
+        features = Features.select(self._mentions if by_subject else self.vectors.subject, rows[sample], self._worth)
+        rng = np.random.default_rng(self.seed)
+        if len(features.terms) < ENOUGH_TERMS or not features.tend_to_cluster(rng):
+            return rows, []
+        layout = Layout.of(features, even=not by_subject)
+        nodes = _winners(layout, rows, sample, SAME_SUBJECT if by_subject else SAME_PART, rng)
+        smallest = 3 if len(sample) > 12 else 2
+        kept = np.flatnonzero(np.bincount(nodes + 1, self.sizes[rows])[1:] >= smallest)
+        if len(kept) < 2:
+            return rows, []
+        return rows[~np.isin(nodes, kept)], self._in_order([rows[nodes == node] for node in kept])
+
+    def _in_order(self, members: Sequence[Indexes]) -> list[Node]:
+        """Related nodes side by side, starting from the fuller end."""
+        centres = centroids(self.vectors.subject, members, self.ignored)
+        similarity = centres @ centres.T
+        order = chain.untangle(similarity)
+        if len(members[order[0]]) < len(members[order[-1]]):
+            order = order[::-1]
+        closeness = [*similarity[order[:-1], order[1:]].clip(0, 1).round(3).tolist(), None]
+        return [Node(members[node], to_next) for node, to_next in zip(order, closeness, strict=True)]
+
+    @cached_property
+    def _worth(self) -> Floats:
+        """Filler words count less."""
+        worth: Floats = np.maximum(self.vectors.quality, 0.2)
+        worth[list(self.ignored)] = 0
+        return worth
+
+    @cached_property
+    def _mentions(self) -> Matrix:
+        """Which resource has which term, and where. The words of a whole subject are seldom rare or repeated."""
+        total = Matrix(self.vectors.present.shape, dtype=np.float32)
+        for attribute, weights in self.vectors.weights.items():
+            counts = self.vectors.counts[attribute]
+            strengths = np.repeat(weights * (1 if attribute == CONTENT else _HEADING), np.diff(counts.indptr))
+            total += with_data(counts, strengths)
+        return total.sqrt()
+
+
+def centroids(subject: Matrix, groups: Sequence[Indexes], ignored: frozenset[int]) -> Floats:
+    """(groups, the terms that any of them has): unit centroids, each from a bounded sample."""
+    samples = [evenly(rows, SAMPLE) for rows in groups]
+    local = subject[np.concatenate(samples)]
+    terms, columns = np.unique(local.indices, return_inverse=True)
+    owners = np.repeat(np.repeat(np.arange(len(groups)), [len(rows) for rows in samples]), np.diff(local.indptr))
+    sums = np.bincount(owners * len(terms) + columns, local.data, len(groups) * len(terms))
+    return unit_rows(sums.reshape(len(groups), len(terms)) * ~np.isin(terms, list(ignored)))
+
+
+def _winners(layout: Layout, rows: Indexes, sample: Indexes, alike: float, rng: np.random.Generator) -> Indexes:
+    """Each row's node, or -1 for one that has too little in common with any."""
+    nodes, placed = np.full(len(rows), -1), layout.points.any(axis=1)
+    if not placed.any():
+        return nodes
+    points, fitted = layout.points[placed], np.full(len(sample), -1)
+    fitted[placed] = chain.fit_chain(points, alike, rng)
+    if len(sample) < len(rows):
+        others = layout.place(rows)
+        nodes = np.where(others.any(axis=1), chain.nearest(others, points, fitted[placed]), -1)
+    else:  # In a large topic, strays are passed down to one where they are few.
+        fitted[_strays(layout.features.links, fitted)] = -1
+    nodes[sample] = fitted
+    return nodes
+
+
+def _strays(links: Floats, nodes: Indexes) -> Mask:
+    members = one_hot(nodes, int(nodes.max()) + 1)
+    ties = np.einsum("ij,ij->i", links @ members, members)
+    usual: Floats = members @ (ties @ members / members.sum(axis=0))
+    return ties < STRAY * usual
