@@ -1,11 +1,14 @@
 import shutil
+import struct
 import subprocess
 
 import pytest
+from oxmsg.storage import Storage, Stream
 from PIL import ExifTags, Image
 
 from tests.intake import samples
 from topictree_site.readers import ocr
+from topictree_site.readers.formats import outlook
 
 needs_tesseract = pytest.mark.skipif(not ocr.available(), reason="Tesseract is not installed")
 
@@ -141,6 +144,19 @@ def test_a_mail_as_old_programs_wrote_it(read_one):
     record = read_one("a.eml", data.encode("cp1252"))
     assert (record.title, record.authors) == ("Grüße aus München für alle", ["Müller, Jörg"])
     assert record.content == "Schöne Grüße aus München"
+
+
+def test_a_message_attached_to_an_outlook_message_becomes_a_mail(read_one):
+    def storage(name, header_bytes, texts, *inside):
+        index = b"".join(struct.pack("<HH12x", 0x1F, number) for number in texts)
+        streams = [Stream(f"__substg1.0_{number:04X}001F", text.encode("utf-16-le")) for number, text in texts.items()]
+        return Storage(name, (Stream("__properties_version1.0", bytes(header_bytes) + index), *streams), inside)
+
+    inner = storage("__substg1.0_3701000D", 24, {0x37: "Offer", 0x1000: "Prix fixé", 0xC1A: "Müller, Jörg"})
+    attachment = storage("__attach_version1.0_#00000000", 8, {0x3001: "Offer"}, inner)
+    (part,) = outlook.read_storage(storage("", 32, {0x37: "Fwd: Offer", 0x1000: "See this"}, attachment)).parts
+    record = read_one(part.name, part.data)
+    assert (record.title, record.authors, record.content) == ("Offer", ["Müller, Jörg"], "Prix fixé")
 
 
 def test_a_mailbox_gives_its_messages_and_their_attachments(drive, read_all):

@@ -7,6 +7,7 @@ from pathlib import Path
 from zipfile import is_zipfile
 
 import orjson
+from olefile import OleFileIO, isOleFile
 from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from .child import confine
@@ -27,6 +28,10 @@ def print_rows(path: Path) -> None:
     """Each line is [sheet, row number, cells]."""
     if is_zipfile(path):
         open_package(path).close()
+    elif isOleFile(str(path)):
+        with OleFileIO(str(path)) as compound:
+            if compound.exists("EncryptedPackage"):
+                raise Unreadable("password")
     with path.open("rb") as file:
         workbook = CalamineWorkbook.from_filelike(file)
     for about in workbook.sheets_metadata:

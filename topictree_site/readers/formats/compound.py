@@ -26,7 +26,7 @@ def read(path: Path) -> Parsed:
         if file.exists("__properties_version1.0"):
             from . import outlook
 
-            return outlook.read(path)
+            return outlook.read_file(file)
         kind = next((kind for name, kind in _MAIN_STREAMS.items() if file.exists(name)), None)
         if kind is None:
             raise Unreadable("unknown_type")
