@@ -2,9 +2,12 @@ import gzip
 import json
 import os
 import shutil
+import subprocess
+import sys
 import threading
 from itertools import islice
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from django.conf import settings as django_settings
@@ -13,10 +16,12 @@ from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+from tests import sample
 from topictree_site.jobs.models import Job, State
 from topictree_site.jobs.running import execute
 from topictree_site.library.collections import create_collection
 from topictree_site.library.models import Role, User
+from topictree_site.workflows.restricting import restrict_folder
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 PASSWORD = "correct horse battery"
@@ -175,3 +180,52 @@ def page_of(live_server, transactional_db, new_context, client_of):
 
     yield open_page
     assert faults == []
+
+
+@pytest.fixture
+def board(db):
+    return Group.objects.create(name="Board")
+
+
+@pytest.fixture
+def director(make_user, staff, board):
+    """An editor who may also read what is restricted to the board."""
+    return make_user("director", Role.EDITOR, [staff, board])
+
+
+@pytest.fixture
+def sample_drive(collection, tmp_path):
+    """The collection with the documents of `tests.sample` in it, all of them open."""
+    sample.load(collection, tmp_path)
+    return collection
+
+
+@pytest.fixture
+def secret_folder(sample_drive, admin, board):
+    """The sample's folder of planted words, restricted to the board."""
+    folder = sample.folder_at(sample.SECRET_FOLDER)
+    restrict_folder(admin, folder, [board])
+    return folder
+
+
+@pytest.fixture
+def start_command(transactional_db):
+    """`start_command("worker")` is that command as a process of its own, on the test's database."""
+    environment = os.environ | {
+        "PYTHONPATH": str(django_settings.BASE_DIR),
+        "DJANGO_SETTINGS_MODULE": "topictree_site.settings",
+    }
+    if connection.vendor != "sqlite":
+        address = urlsplit(environment["DATABASE_URL"])
+        environment["DATABASE_URL"] = address._replace(path=f"/{connection.settings_dict['NAME']}").geturl()
+    processes = []
+
+    def start(*arguments, **options):
+        command = [sys.executable, "-m", "topictree_site", *map(str, arguments)]
+        processes.append(subprocess.Popen(command, env=environment, text=True, **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.terminate()
+        process.wait(30)

@@ -1,0 +1,33 @@
+"""Job functions for the tests; workers in other processes import them too."""
+
+import time
+from pathlib import Path
+
+from topictree_site.jobs.progress import JobFailed
+
+
+def add(progress, a, b):
+    progress("Adding", 0.5)
+    return a + b
+
+
+def refuse(progress):
+    raise JobFailed("The file is missing.")
+
+
+def crash(progress):
+    return 1 / 0
+
+
+def wait_for(progress, path):
+    while not Path(path).exists():
+        progress("Waiting", 0.25, "for a file")
+        time.sleep(0.02)
+
+
+def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
