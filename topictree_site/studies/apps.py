@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.apps import AppConfig
+
+from topictree_site.workflows.signals import documents_did_change
+
+
+class StudiesConfig(AppConfig):
+    name = "topictree_site.studies"
+
+    def ready(self) -> None:
+        documents_did_change.connect(_follow_documents)
+
+
+def _follow_documents(collection_id: int, document_ids: list[int] | None, edited: bool, **_: Any) -> None:
+    from topictree_site.studies.testing.upkeep import follow_documents  # loads the builder
+
+    follow_documents(collection_id, document_ids, edited=edited)

@@ -1,0 +1,226 @@
+"""What an automatic tree suggests mending in the manual one. The overlap has the manual tree on its left."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
+from clustering.arrays import Indexes, Matrix
+from topictree_site.library.batches import batches
+from topictree_site.studies.comparison.overlap import Overlap
+from topictree_site.studies.wording import number, quoted
+
+KINDS = {
+    "mixed": (
+        gettext_lazy("Folders that mix subjects"),
+        gettext_lazy("No subject has more than half of the folder. Consider splitting it."),
+    ),
+    "scattered": (
+        gettext_lazy("Subjects scattered over folders"),
+        gettext_lazy("Closely related documents that no folder holds together. Consider gathering them."),
+    ),
+    "misfiled": (
+        gettext_lazy("Probably misfiled"),
+        gettext_lazy("Unlike the rest of their folder, and like documents that lie together elsewhere."),
+    ),
+}
+
+FEWEST_DOCUMENTS = 6  # a smaller folder or topic shows no pattern
+SMALLEST_PART = 3
+HOME_SHARE = 0.7  # a topic's home is the lowest folder that holds this much of it
+STRANGER_SHARE = 0.15  # a document is a stranger if at most this much of its folder is on related subjects
+PARTS_NAMED = 3
+
+
+class Finding(NamedTuple):
+    name: str
+    url: str
+    reason: str
+    folder: int = 0  # at which the flow shows it
+    topic: int = 0
+    document: int | None = None
+
+
+class Stray(NamedTuple):
+    """Documents of one folder and one topic, and the folder in which the rest of that topic lies."""
+
+    folder: int
+    topic: int
+    home: int
+    size: int
+
+
+class Fixes:
+    """Each kind is a list, the most pressing first. Only the entries that are shown are put into words."""
+
+    def __init__(self, overlap: Overlap) -> None:
+        self.overlap, self.folders, self.topics = overlap, overlap.left, overlap.right
+        self._topic_sizes = overlap.counts.sum(axis=0)
+        self._folder_sizes = overlap.counts.sum(axis=1)
+
+    def entries(self, kind: str) -> Sequence:
+        return getattr(self, kind)
+
+    def explain(self, kind: str, entries: Sequence) -> list[Finding]:
+        if kind == "misfiled":
+            return self._explain_misfiled(entries)
+        return list(map(self._explain_mixed if kind == "mixed" else self._explain_scattered, entries))
+
+    @cached_property
+    def mixed(self) -> list[int]:
+        """Folders whose own documents belong to several top-level topics, none of which has most."""
+        sizes, largest = self._folder_sizes, self._by_subject.max(axis=1).toarray().ravel()
+        parts = (self._by_subject >= SMALLEST_PART).sum(axis=1)
+        return _ranked((sizes >= FEWEST_DOCUMENTS) & (2 * largest <= sizes) & (parts >= 2), sizes - largest)
+
+    @cached_property
+    def scattered(self) -> list[int]:
+        """Lowest topics that are a small part of their home, and lie in several of its branches."""
+        sizes, largest = self._topic_sizes, self._by_branch.max(axis=1).toarray().ravel()
+        is_spread = (2 * largest <= sizes) & ((self._by_branch > 1).sum(axis=1) >= 2)
+        is_lost = (2 * sizes < self.folders.sizes[self._homes]) | (self._homes == 0)
+        return _ranked(self._is_narrow & is_spread & is_lost, sizes - largest)
+
+    @cached_property
+    def misfiled(self) -> list[tuple[Stray, int]]:
+        """Each document's circumstances, and which of the documents in those circumstances it is."""
+        cells, folders = self.overlap.counts.tocoo(), self.folders
+        homes = self._homes[cells.col]
+        is_below_home = (homes <= cells.row) & (cells.row <= folders.last[homes])
+        is_above_home = (cells.row <= homes) & (homes <= folders.last[cells.row])
+        is_odd = self._is_narrow[cells.col] & (cells.data < SMALLEST_PART) & ~is_below_home & ~is_above_home
+        # A folder that holds most of the collection is no advice.
+        is_odd &= folders.sizes[homes] <= HOME_SHARE * folders.sizes[0]
+        folder, topic, home, size = (values[is_odd] for values in (cells.row, cells.col, homes, cells.data))
+        if not len(size):
+            return []
+        others, related = self._folder_sizes[folder] - size, self._related(folder, topic) - size
+        at_home = self._below[home, topic]
+        # One more on each side of a share keeps small samples from ranking first.
+        certainty = (at_home + 1) / (self._topic_sizes[topic] - size + 2) * (others - related + 1) / (others + 2)
+        ranked = _ranked((others >= SMALLEST_PART) & (related <= STRANGER_SHARE * others), certainty)
+        strays = map(Stray._make, np.column_stack([folder, topic, home, size])[ranked].tolist())
+        return [(stray, place) for stray in strays for place in range(stray.size)]
+
+    @cached_property
+    def _by_subject(self) -> Matrix:
+        """(folders, top-level topics)"""
+        subjects = self.topics.branches_of(0)
+        subjects[0] = -1
+        return self.overlap.grouped(np.arange(len(self.folders)), subjects)
+
+    @cached_property
+    def _below(self) -> Matrix:
+        """(folders, topics): a topic's own documents at any depth of a folder."""
+        return self.folders.subtrees @ self.overlap.counts
+
+    @cached_property
+    def _is_narrow(self) -> np.ndarray:
+        return (self.topics.branching == 0) & (self.topics.parents >= 0) & (self._topic_sizes >= FEWEST_DOCUMENTS)
+
+    @cached_property
+    def _homes(self) -> Indexes:
+        cells, homes = self._below.tocoo(), np.zeros(len(self.topics), int)
+        holds_most = cells.data >= HOME_SHARE * self._topic_sizes[cells.col]
+        np.maximum.at(homes, cells.col[holds_most], cells.row[holds_most])  # the last in pre-order is the lowest
+        return homes
+
+    @cached_property
+    def _by_branch(self) -> Matrix:
+        """(topics, folders): a topic's documents directly in its home, and in each child of it."""
+        in_children, in_home = self._below.tocoo(), self.overlap.counts.tocoo()
+        in_children.data = in_children.data * (self.folders.parents[in_children.row] == self._homes[in_children.col])
+        in_home.data = in_home.data * (in_home.row == self._homes[in_home.col])
+        return (in_children + in_home).T.tocsr()
+
+    def _related(self, folders: Indexes, topics: Indexes) -> Indexes:
+        """For each pair, the folder's documents under the topic's top-level topic."""
+        return self._by_subject[folders, self._subjects[topics]]
+
+    @cached_property
+    def _subjects(self) -> Indexes:
+        return self.topics.branches_of(0)
+
+    def _explain_mixed(self, folder: int) -> Finding:
+        parts = _largest_parts(self._by_subject, folder)
+        reason = _("Its %(size)s documents belong to %(count)s subjects: %(parts)s.") % {
+            "size": number(self._folder_sizes[folder]),
+            "count": len(parts),
+            "parts": _listed([(self.topics.name(topic), size) for topic, size in parts]),
+        }
+        return Finding(self.folders.path(folder), self.folders.url(folder), reason, folder=folder)
+
+    def _explain_scattered(self, topic: int) -> Finding:
+        parts = _largest_parts(self._by_topic, topic)
+        reason = _("Its %(size)s documents lie in %(count)s folders: %(parts)s.") % {
+            "size": number(self._topic_sizes[topic]),
+            "count": len(parts),
+            "parts": _listed([(self.folders.path(folder), size) for folder, size in parts]),
+        }
+        return Finding(self.topics.path(topic), self.topics.url(topic), reason, int(self._homes[topic]), topic)
+
+    @cached_property
+    def _by_topic(self) -> Matrix:
+        return self.overlap.counts.T.tocsr()
+
+    def _explain_misfiled(self, entries: Sequence[tuple[Stray, int]]) -> list[Finding]:
+        page = reverse("browse", args=[self.folders.collection.pk])
+        return [
+            Finding(title, f"{page}?document={pk}", self._why_misfiled(stray), topic=stray.topic, document=pk)
+            for stray, pk, title in self._documents(entries)
+        ]
+
+    def _documents(self, entries: Sequence[tuple[Stray, int]]) -> Iterator[tuple[Stray, int, str]]:
+        for batch in batches(entries, 200):
+            cells = [(self.folders.nodes[s.folder].id, self.topics.nodes[s.topic].id) for s, _place in batch]
+            found: dict[tuple[int, int], list[tuple[int, str]]] = {cell: [] for cell in cells}
+            documents = self.overlap.documents_in({cell[0] for cell in cells}, {cell[1] for cell in cells})
+            for left, right, pk, title in documents.order_by("pk").values_list("left", "right", "pk", "title"):
+                found.get((left, right), []).append((pk, title))
+            for cell, (stray, place) in zip(cells, batch, strict=True):
+                yield from ((stray, *document) for document in found[cell][place : place + 1])
+
+    def _why_misfiled(self, stray: Stray) -> str:
+        related = int(self._by_subject[stray.folder, self._subjects[stray.topic]]) - 1
+        facts = {
+            "folder": quoted(self.folders.path(stray.folder)),
+            "home": quoted(self.folders.path(stray.home)),
+            "topic": quoted(self.topics.name(stray.topic)),
+            "at_home": number(self._below[stray.home, stray.topic]),
+            "alike": number(self._topic_sizes[stray.topic] - 1),
+            "related": number(related),
+            "others": number(self._folder_sizes[stray.folder] - 1),
+        }
+        elsewhere = _("Of the %(alike)s other documents on %(topic)s, %(at_home)s lie in %(home)s.")
+        here = (
+            ngettext(
+                "It lies in %(folder)s, where %(related)s of the other %(others)s is on a related subject.",
+                "It lies in %(folder)s, where %(related)s of the other %(others)s are on a related subject.",
+                related,
+            )
+            if related
+            else _("It lies in %(folder)s, where none of the other %(others)s is on a related subject.")
+        )
+        return f"{here % facts} {elsewhere % facts}"
+
+
+def _ranked(chosen: np.ndarray, weights: np.ndarray) -> list[int]:
+    found = np.flatnonzero(chosen)
+    return found[np.argsort(-weights[found], kind="stable")].tolist()
+
+
+def _largest_parts(table: Matrix, row: int) -> list[tuple[int, int]]:
+    cells = slice(table.indptr[row], table.indptr[row + 1])
+    parts = zip(table.indices[cells].tolist(), table.data[cells].tolist(), strict=True)
+    return sorted(parts, key=lambda part: (-part[1], part[0]))
+
+
+def _listed(parts: list[tuple[str, int]]) -> str:
+    listed = ", ".join(f"{quoted(name)} ({number(size)})" for name, size in parts[:PARTS_NAMED])
+    if len(parts) <= PARTS_NAMED:
+        return listed
+    return _("%(list)s and %(count)s more") % {"list": listed, "count": len(parts) - PARTS_NAMED}

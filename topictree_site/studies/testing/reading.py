@@ -1,0 +1,98 @@
+"""A frozen tree as one person sees it. Nothing in its rows says which tree it is."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from django.db.models import Count, Exists, F, OuterRef, Q, Window
+from django.db.models.functions import RowNumber
+from django.utils.translation import gettext as _
+
+from topictree_site.browse.levels import PAGE_ROWS
+from topictree_site.browse.rows import Row, document_icon
+from topictree_site.library.models import Folder, User
+from topictree_site.library.models.readerships import readable
+from topictree_site.studies.models import Attempt, FrozenDocument, FrozenTree
+from topictree_site.studies.wording import number
+
+_NEWEST_FIRST = (F("document__modified").desc(nulls_last=True), "document_id")
+
+
+class ShownFolder(NamedTuple):
+    parent: int
+    name: str
+    terms: str
+    size: int
+
+
+class FrozenView:
+    def __init__(self, tree: FrozenTree, user: User) -> None:
+        self.tree, self.user = tree, user
+        self.documents = FrozenDocument.objects.visible_to(user).filter(tree=tree)
+        self._folders = tree.folders.visible_to(user)
+
+    @property
+    def is_being_labelled(self) -> bool:
+        return self._folders.filter(stale=True).exists()
+
+    def folders(self, **lookup: Iterable[int]) -> dict[int, ShownFolder]:
+        """By number, in order. A folder has the name that its largest readable part gives it."""
+        restricted = Folder.objects.filter(pk=OuterRef("source")).exclude(readership__in=readable(self.user))
+        parts = self._folders.filter(**lookup).annotate(is_withheld=Q(stale=True) | Exists(restricted))
+        rows = parts.order_by("number", "is_withheld", "-is_given", "-count", "readership")
+        shown: dict[int, ShownFolder] = {}
+        fields = ("number", "parent", "name", "terms", "count", "is_withheld")
+        for folder, parent, name, terms, size, is_withheld in rows.values_list(*fields):
+            if largest := shown.get(folder):
+                shown[folder] = largest._replace(size=largest.size + size)
+            elif is_withheld or not name:
+                shown[folder] = ShownFolder(parent, _("Unnamed"), "", size)
+            else:
+                shown[folder] = ShownFolder(parent, name, ", ".join(terms), size)
+        return shown
+
+    def rows(self, attempt: Attempt) -> list[Row]:
+        """The top level, with the one way open that leads to where the participant is."""
+        trail = self.tree.trail(attempt.folder)
+        levels: dict[int, list[Row]] = {folder: [] for folder in trail}
+        for folder, (parent, name, terms, size) in self.folders(parent__in=trail).items():
+            row = Row("folder", f"f{folder}", name, terms=terms, count=size, children=levels.get(folder, []))
+            row.open = folder in levels
+            levels[parent].append(row)
+        limits = {folder: attempt.rows_shown.get(str(folder), PAGE_ROWS) for folder in trail}
+        for folder, rows in self._entries(limits, (attempt.folder, attempt.entry)).items():
+            levels[folder] += rows
+        return levels[0]
+
+    def _entries(self, limits: Mapping[int, int], opened: tuple[int, int | None]) -> dict[int, list[Row]]:
+        place = ("folder", "entry")
+        newest = self.documents.filter(folder__in=list(limits)).annotate(
+            age=Window(RowNumber(), partition_by=place, order_by=_NEWEST_FIRST),
+            size=Window(Count("*"), partition_by=place),
+        )
+        fields = (*place, "size", "document", "document__title", "document__type", "document__dossier__name")
+        entries = defaultdict(list)
+        for folder, *entry in newest.filter(age=1).order_by(*place).values_list(*fields):
+            entries[folder].append(entry)
+        levels: dict[int, list[Row]] = defaultdict(list)
+        for folder, listed in entries.items():
+            for entry, size, pk, title, type_, dossier_name in listed[: limits[folder]]:
+                if size == 1:
+                    levels[folder].append(_document_row(pk, title, type_))
+                    continue
+                row = Row("dossier", f"s{pk}", dossier_name or title, count=size, children=[])
+                if (folder, entry) == opened:
+                    row.open, row.children = True, self._members(folder, entry)
+                levels[folder].append(row)
+            if (rest := len(listed) - limits[folder]) > 0:
+                more = _("Show more (%(count)s left)") % {"count": number(rest)}
+                levels[folder].append(Row("more", f"m{folder}-{limits[folder]}", more))
+        return levels
+
+    def _members(self, folder: int, entry: int) -> list[Row]:
+        members = self.documents.filter(folder=folder, entry=entry).order_by(*_NEWEST_FIRST)
+        return [_document_row(*row) for row in members.values_list("document", "document__title", "document__type")]
+
+
+def _document_row(pk: int, title: str, type_: str) -> Row:
+    return Row("document", f"d{pk}", title, icon=document_icon(type_))
