@@ -92,7 +92,7 @@ class Chains:
 
     def _in_order(self, members: Sequence[Indexes]) -> list[Node]:
         """Related nodes side by side, starting from the fuller end."""
-        centres = centroids(self.vectors.subject, members, self.ignored)
+        _, centres = centroids(self.vectors.subject, members, self.ignored)
         similarity = centres @ centres.T
         order = chain.untangle(similarity)
         if len(members[order[0]]) < len(members[order[-1]]):
@@ -118,14 +118,14 @@ class Chains:
         return total.sqrt()
 
 
-def centroids(subject: Matrix, groups: Sequence[Indexes], ignored: frozenset[int]) -> Floats:
-    """(groups, the terms that any of them has): unit centroids, each from a bounded sample."""
+def centroids(subject: Matrix, groups: Sequence[Indexes], ignored: frozenset[int]) -> tuple[Indexes, Floats]:
+    """The terms that any group has, and the groups' unit centroids over them, each from a bounded sample."""
     samples = [evenly(rows, SAMPLE) for rows in groups]
     local = subject[np.concatenate(samples)]
     terms, columns = np.unique(local.indices, return_inverse=True)
     owners = np.repeat(np.repeat(np.arange(len(groups)), [len(rows) for rows in samples]), np.diff(local.indptr))
     sums = np.bincount(owners * len(terms) + columns, local.data, len(groups) * len(terms))
-    return unit_rows(sums.reshape(len(groups), len(terms)) * ~np.isin(terms, list(ignored)))
+    return terms, unit_rows(sums.reshape(len(groups), len(terms)) * ~np.isin(terms, list(ignored)))
 
 
 def _winners(layout: Layout, rows: Indexes, sample: Indexes, alike: float, rng: np.random.Generator) -> Indexes:

@@ -1,0 +1,120 @@
+"""A list of search results as a topological tree."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from clustering.arrays import largest
+from clustering.browsing import label_branches
+from clustering.languages import stop_words
+from clustering.outline import Branch, pre_order, rows_below
+from clustering.resources import Resource, analyse, in_content_order
+from clustering.text import is_unspaced, words
+from clustering.topological import Chains, centroids
+from clustering.topological_neighbours import MOST_NEAR, NEAR
+from clustering.tree import Topic, Tree
+from clustering.vectors import Vectors
+
+#: How much of a page's start is read, besides the passages around the query.
+OPENING_CHARACTERS = 2_000
+_NEAR_CHARACTERS = 80
+_MOST_PASSAGES = 6
+_SNIPPET_WEIGHTS = {"title": 0.3, "content": 0.5, "metadata": 0.15}
+# With pages, `content` has all the text, and the other attributes are the parts of it that weigh more.
+_PAGE_WEIGHTS = {"title": 0.3, "metadata": 0.15, "snippet": 0.12, "near": 0.06, "content": 0.1}
+_THREADS = ThreadpoolController()  # finding the libraries takes longer than a small list
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    key: str
+    title: str
+    snippet: str = ""
+    #: Keywords or tags, and the page's own description.
+    metadata: Sequence[str] = ()
+    #: The page's text, once it is known.
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Organised:
+    #: Each topic's results are in the order in which they were given.
+    tree: Tree
+    #: By key: the indexes of the other topics that a result is near to, the nearest first.
+    near: dict[str, list[int]]
+
+
+def organise(
+    results: Sequence[Result], query: str = "", *, banned_words: Sequence[str] = (), seed: int = 0
+) -> Organised:
+    """The query's words neither group results nor appear in a label. The results' order changes no topic."""
+    ranks = {result.key: rank for rank, result in enumerate(results)}
+    if len(ranks) < len(results):
+        raise ValueError("Two results have the same key.")
+    if not results:
+        return Organised(Tree(), {})
+    with_pages, pattern = any(result.text for result in results), _query_pattern(query)
+    resources = in_content_order([_resource(result, pattern, with_pages) for result in results])
+    with _THREADS.limit(limits=1):
+        vectors = Vectors(resources, _PAGE_WEIGHTS if with_pages else _SNIPPET_WEIGHTS)
+        asked = frozenset(vectors.vocabulary.terms_of([query]))
+        branches = Chains(vectors, np.ones(len(results), int), seed, asked).grow(np.arange(len(results)))
+        label_branches(vectors, branches, asked.union(vectors.vocabulary.terms_of(banned_words)), seed)
+        near = _near_branches(vectors, branches, asked)
+
+    place = {-1: -1} | {index: number for number, index in enumerate(pre_order(branches))}
+    topics = []
+    for branch in map(branches.__getitem__, pre_order(branches)):
+        keys = sorted((resources[row].key for row in branch.rows.tolist()), key=ranks.__getitem__)
+        topics.append(Topic(place[branch.parent], [[key] for key in keys], branch.labels, closeness=branch.closeness))
+    return Organised(Tree(topics), {resources[row].key: [place[i] for i in found] for row, found in near.items()})
+
+
+def _resource(result: Result, query: re.Pattern[str] | None, with_pages: bool) -> Resource:
+    attributes = {"title": result.title, "content": result.snippet, "metadata": "\n".join(result.metadata)}
+    if with_pages:
+        near = "\n".join(islice(_passages(result.text, query), _MOST_PASSAGES)) if query else ""
+        opening = _whole_words(result.text, 0, OPENING_CHARACTERS)
+        attributes |= {"snippet": result.snippet, "near": near, "content": f"{result.snippet}\n{opening}\n{near}"}
+    return analyse(result.key, attributes)
+
+
+def _query_pattern(query: str) -> re.Pattern[str] | None:
+    """Matches where a word begins like one of the query's."""
+    asked = [word for word in words(query) if word.lower() not in stop_words("en")]
+    parts = [re.escape(word) if is_unspaced(word) else rf"\b{re.escape(word)}" for word in asked]
+    return re.compile("|".join(parts), re.IGNORECASE) if parts else None
+
+
+def _passages(text: str, query: re.Pattern[str]) -> Iterable[str]:
+    end = 0
+    while match := query.search(text, end):
+        start, end = max(end, match.start() - _NEAR_CHARACTERS), match.end() + _NEAR_CHARACTERS
+        yield _whole_words(text, start, end)
+
+
+def _whole_words(text: str, start: int, end: int) -> str:
+    if start:
+        start = text.find(" ", start - 1, start + 20) + 1 or start
+    if end < len(text) and (space := text.rfind(" ", end - 20, end + 1)) > 0:
+        end = space
+    return text[start:end]
+
+
+def _near_branches(vectors: Vectors, branches: Sequence[Branch], ignored: frozenset[int]) -> dict[int, list[int]]:
+    """By row: the leaves, other than its own, whose centroids it resembles."""
+    parents, below = {branch.parent for branch in branches}, rows_below(branches)
+    leaves = [index for index in range(1, len(branches)) if index not in parents]
+    if not leaves:
+        return {}
+    terms, centres = centroids(vectors.subject, [below[leaf] for leaf in leaves], ignored)
+    fits = vectors.subject[:, terms] @ centres.T
+    for column, leaf in enumerate(leaves):
+        fits[below[leaf], column] = 0
+    fits[fits < NEAR] = 0
+    rows = np.flatnonzero(fits.any(axis=1)).tolist()
+    return {row: [leaves[column] for column in largest(fits[row], MOST_NEAR).tolist()] for row in rows}
