@@ -131,6 +131,17 @@ def test_a_garbled_state_still_gives_the_page(office, get, parameters):
     assert get(**parameters).status_code == 200
 
 
+def test_the_root_is_no_folder_in_the_tree(office, collection, get):
+    assert get("level", "manual", key=f"f{collection.root.pk}").status_code == 404
+    assert get(folder=collection.root.pk, **{"open-manual": f"f{collection.root.pk}"}).status_code == 200
+
+
+def test_a_very_deep_tree_is_revealed(load, plant, get, rows_of):
+    pk = load([{"title": "Deep"}])["Deep"].pk
+    plant([Topic(), *(Topic(depth) for depth in range(500)), Topic(500, [[str(pk)]])])
+    assert rows_of(get(document=pk), "se")[-1] == "Deep*"
+
+
 def test_the_start_page_leads_to_the_collection_or_says_that_there_is_none(collection, reader, outsider, client_of):
     assert client_of(reader).get("/").url == reverse("browse", args=[collection.pk])
     assert "Nothing is shared with you yet" in client_of(outsider).get("/").text

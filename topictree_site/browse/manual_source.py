@@ -56,7 +56,7 @@ class ManualSource(Source):
         return NOWHERE
 
     def branches(self, keys: Keys[str]) -> dict[str, list[Entry]]:
-        wanted = [*ids_of("f", keys), *([self._root] if TOP in keys else [])]
+        wanted = [pk for pk in ids_of("f", keys) if pk != self._root] + ([self._root] if TOP in keys else [])
         near = self.folders.filter(Q(pk__in=wanted) | Q(parent__in=wanted)).by_name()
         rows = list(near.values_list("pk", "parent", "collection", "name", "readership"))
         readerships = {row[0]: row[4] for row in rows if row[2] == self.collection.pk}

@@ -35,6 +35,16 @@ class PaneRows:
         self._level_url = f"{level}?{narrowing}&key=".replace("?&", "?")
 
     def of(self, key: str = TOP, *, earlier: bool = True, later: bool = True) -> list[Row]:
+        """The rows of a level, with those of the open levels below it."""
+        rows = self._page(key, earlier, later)
+        unfilled = list(rows)
+        while unfilled:
+            if (row := unfilled.pop()).open:
+                row.children = self._page(row.key)
+                unfilled += row.children
+        return rows
+
+    def _page(self, key: str, earlier: bool = True, later: bool = True) -> list[Row]:
         entries, start, total = self.levels[key]
         rows = [self._row(entry) for entry in entries]
         if total > PAGE_ROWS:
@@ -60,7 +70,6 @@ class PaneRows:
             row.url, row.icon = f"{self._document_url}document={key[1:]}", document_icon(entry.type)
             return row
         row.open, row.children_url = key in self.levels, self._level_url + key
-        row.children = self.of(key) if row.open else None
         selects = f"document={entry.newest}" if entry.newest else f"{KINDS[key[0]]}={key[1:]}"
         row.url = f"{self._branch_url}{'-' if row.open else ''}{key}&{selects}"
         if entry.restricted:

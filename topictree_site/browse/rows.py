@@ -2,7 +2,7 @@
 
 Make `Row`s, put `render_tree(rows, label)` in the page and include "shared/tree_assets.html" in its
 head. The markup is the ARIA navigation tree, whose items are real links; `static/site/tree.js` adds
-the keys and loads levels. Rows are joined here because a template loop is some twenty times slower.
+the keys and loads levels. Rows are joined here because a template loop is much slower.
 """
 
 from bisect import bisect
@@ -59,19 +59,25 @@ def render_tree(rows: Iterable[Row], label: str) -> SafeString:
 
 
 def render_rows(rows: Iterable[Row]) -> SafeString:
-    return mark_safe(_join(rows, str(get_format("THOUSAND_SEPARATOR"))))
+    thousands = str(get_format("THOUSAND_SEPARATOR"))
+    pieces = []
+    waiting: list[Row | str] = [*reversed(list(rows))]  # rows, and the markup that ends one
+    while waiting:
+        if isinstance(row := waiting.pop(), str):
+            pieces.append(row)
+        else:
+            opening, ending = _around_children(row, thousands)
+            pieces.append(opening)
+            waiting += [ending, *reversed(row.children or ())]
+    return mark_safe("".join(pieces))
 
 
-def _join(rows: Iterable[Row], thousands: str) -> str:
-    return "".join([_render(row, thousands) for row in rows])
-
-
-def _render(row: Row, thousands: str) -> str:
+def _around_children(row: Row, thousands: str) -> tuple[str, str]:
     name, terms = escape(row.name), escape(row.terms)
     attributes = f'class="row {row.kind} {row.icon}" data-key="{escape(row.key)}"'
     text = f'<span class="name">{name}</span> <span class="terms">{terms}</span>' if terms else name
     inside = f'<span class="label">{text}</span>'
-    below = ""
+    below = ending = ""
     if row.children_url:
         attributes += f' data-children="{escape(row.children_url)}"'
     if row.kind != "more" and (row.children_url or row.children is not None):
@@ -81,7 +87,7 @@ def _render(row: Row, thousands: str) -> str:
         group = f"group-{token_hex(6)}"
         attributes += f' aria-owns="{group}"'
         hidden = "" if row.open else " hidden"
-        below = f'<ul role="group" id="{group}"{hidden}>{_join(row.children, thousands)}</ul>'
+        below, ending = f'<ul role="group" id="{group}"{hidden}>', "</ul>"
     if row.selected:
         attributes += ' aria-selected="true"'
     if row.position:
@@ -94,7 +100,7 @@ def _render(row: Row, thousands: str) -> str:
         said = escape(_("Closeness to the next topic: {:.0%}").format(row.closeness))
         step = bisect(CLOSENESS_STEPS, row.closeness)
         attributes += f' aria-description="{said}"'
-        below += f'<span class="closeness step-{step}" title="{said}" aria-hidden="true"></span>'
+        ending += f'<span class="closeness step-{step}" title="{said}" aria-hidden="true"></span>'
     if row.url:
         attributes += f' href="{escape(row.url)}"'
-    return f'<li role="none"><a role="treeitem" {attributes}>{inside}</a>{below}</li>'
+    return f'<li role="none"><a role="treeitem" {attributes}>{inside}</a>{below}', f"{ending}</li>"
