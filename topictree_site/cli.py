@@ -16,6 +16,7 @@ SITE_COMMANDS = {
     "worker": "Run background jobs",
     "invite": "Print a link with which someone chooses a password",
 }
+DJANGO_ACCOUNT_COMMANDS = {"createsuperuser", "changepassword"}
 HELP_FLAGS = {"-h", "--help"}
 
 
@@ -52,8 +53,9 @@ def run(command: str, arguments: list[str]) -> int:
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
+    from django.db import DatabaseError
 
-    if command in SITE_COMMANDS and HELP_FLAGS.isdisjoint(arguments):
+    if (command in SITE_COMMANDS or command in DJANGO_ACCOUNT_COMMANDS) and HELP_FLAGS.isdisjoint(arguments):
         from topictree_site.workflows.database import prepare_database
 
         try:
@@ -61,6 +63,9 @@ def run(command: str, arguments: list[str]) -> int:
             prepare_database()
         except ImproperlyConfigured as error:
             print(f"topictree: {error}", file=sys.stderr)
+            return 1
+        except DatabaseError as error:
+            print(f"topictree: The database cannot be used: {error}", file=sys.stderr)
             return 1
     execute_from_command_line(["topictree", command, *arguments])
     return 0

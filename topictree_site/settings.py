@@ -2,10 +2,12 @@
 
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from topictree_site.data_folder import open_data_folder, stored_secret_key
 
@@ -25,6 +27,8 @@ WORKERS = env.int("TOPICTREE_WORKERS", default=2)
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if SITE_URL:
+    if urlsplit(SITE_URL).scheme not in ("http", "https") or urlsplit(SITE_URL).path:
+        raise ImproperlyConfigured(f"TOPICTREE_URL must look like https://docs.example.com, not {SITE_URL}.")
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
@@ -49,6 +53,7 @@ INSTALLED_APPS = [
     "topictree_site.workflows.importing",
     "topictree_site.browse",
     "topictree_site.studies",
+    "topictree_site.websearch",
 ]
 
 MIDDLEWARE = [
@@ -86,7 +91,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": env.db("DATABASE_URL")
     if env.str("DATABASE_URL", default="")
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "topictree.sqlite3"}

@@ -5,4 +5,5 @@ urlpatterns = [
     path("", include("topictree_site.browse.administration.urls")),
     path("", include("topictree_site.browse.urls")),
     path("", include("topictree_site.studies.urls")),
+    path("", include("topictree_site.websearch.urls")),
 ]

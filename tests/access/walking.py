@@ -1,6 +1,7 @@
 """Asks for every URL of the site, with the ids of everything that is stored."""
 
 import io
+import re
 import zipfile
 from contextlib import contextmanager
 from itertools import product
@@ -71,7 +72,7 @@ class Walk:
                     stored.update(model._base_manager.order_by("pk").values_list(column, flat=True)[:2])
         if parameter == "pk":
             stored.update(self.documents, self.folders, self.dossiers)
-        return stored - {None, ""} or [1]
+        return [value for value in stored if value and re.fullmatch(r"[\w-]+", str(value))] or [1]
 
     def _queries(self, parameters):
         yield from ({"q": q} for q in ("her", "heronwatch", "salary"))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from django.db import connection
+
 from topictree_site.library.models import Collection, Folder, PathRule
 from topictree_site.library.readerships import Readerships
 
@@ -19,6 +21,8 @@ class SourceFolders:
 
     def refresh(self) -> None:
         """Call at the start of each write transaction: folders can change between them."""
+        if connection.in_atomic_block:  # nobody may restrict a folder between reading it and filling it
+            list(Collection.objects.select_for_update(no_key=True).filter(pk=self.collection.pk).values("pk"))
         self._found: dict[str, Folder] = {"": self.collection.folders.get(parent=None)}
 
     def get(self, names: Sequence[str]) -> Folder:

@@ -15,7 +15,7 @@ from django.utils.translation import gettext_noop
 from topictree_site.library import log
 from topictree_site.library.errors import Refused
 from topictree_site.library.folder_groups import GROUP_SEPARATORS
-from topictree_site.library.models import Role, User
+from topictree_site.library.models import User
 from topictree_site.library.names import clean_name
 
 
@@ -34,7 +34,7 @@ def admin_to_invite() -> User | None:
         return admins[0]
     if User.objects.filter(username__iexact="admin").exists():
         return None  # somebody who is no admin has the name; `topictree invite` is the way in
-    return save_person(None, User(username="admin", role=Role.ADMIN))
+    return save_person(None, User(username="admin", is_superuser=True))
 
 
 @transaction.atomic

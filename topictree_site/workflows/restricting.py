@@ -114,7 +114,8 @@ def _ids(groups: Iterable[Group] | None) -> list[int] | None:
 
 def _folders_by_digest(collection: Collection) -> defaultdict[str, set[int]]:
     """A table may name a folder as the source has it, or as the site shows it."""
-    found, paths = defaultdict(set), {}
+    found: defaultdict[str, set[int]] = defaultdict(set)
+    paths: dict[int, str] = {}
     rows = collection.folders.exclude(parent=None).values_list("ancestry", "pk", "parent", "name", "source_path")
     for _ancestry, pk, parent, name, source_path in sorted(rows, key=lambda row: len(row[0])):
         paths[pk] = name if parent not in paths else f"{paths[parent]}/{name}"

@@ -17,6 +17,7 @@ from topictree_site.workflows.serving import workers
 
 LOOPBACK = "127.0.0.1"
 THREADS = 8
+LARGEST_REQUEST = 2**30 + 2**26  # the largest upload, and room for the form around it
 
 
 class Command(BaseCommand):
@@ -51,6 +52,7 @@ class Command(BaseCommand):
                 port=port,
                 threads=THREADS,
                 ident="Topictree",
+                max_request_body_size=LARGEST_REQUEST,
                 connection_limit=500,
                 asyncore_use_poll=True,
             )
