@@ -30,6 +30,7 @@ def document_page(request: Request, pk: int) -> HttpResponse:
         "collection": document.collection,
         "document": document,
         "dossier": dossier_facts(document, forest),
+        "forest": forest,
         "places": forest.places([document])[pk],
         "versions": document.versions.defer("content"),
         "preview_type": preview_type(document),
