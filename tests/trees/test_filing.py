@@ -110,3 +110,11 @@ def test_a_schedule_rebuilds_only_when_it_is_time_and_something_changed(office, 
     assert [is_started(*each) for each in tries] == [True, False, False, False, False]
     load(notes("payroll", 9, start=21))
     assert is_started("drift", 2)
+
+
+def test_rebuilding_by_command_replaces_a_rebuild_that_an_import_queued(collection, load):
+    rebuild_now(collection)
+    load(notes("payroll", 60))
+    assert Job.objects.active().count() == 1
+    rebuild_now(collection)
+    assert not Job.objects.active().exists()

@@ -9,7 +9,7 @@ from topictree_site.trees import labelling
 from topictree_site.trees.export.listing import listed
 from topictree_site.trees.export.outline import build_outline
 from topictree_site.trees.models import Correction, Facet, Placement
-from topictree_site.workflows import binning, curation, editing, filing
+from topictree_site.workflows import binning, curation, editing, filing, moving
 from topictree_site.workflows.rebuilding import rebuild_now
 from topictree_site.workflows.restricting import restrict_folder
 
@@ -148,3 +148,14 @@ def test_a_name_given_to_restricted_documents_stays_with_their_readers(
     assert [word for word in PLANTED if word in page] == []
     for correction in Correction.objects.all():
         assert client_of(editor).post(reverse("undo_correction", args=[correction.pk])).status_code == 404
+
+
+def test_a_given_name_follows_most_of_its_documents(office, admin, editor, board, view, topic_of, traces, settled):
+    curation.rename_topic(editor, view().build, topic_of(office["payroll"][0]), "Heron")
+    folder = editing.create_folder(admin, office["payroll"][0].folder, "Deal")
+    moving.move_documents(admin, office["payroll"][:15], folder)
+    settled(restrict_folder, admin, folder, [board])
+    assert (traces(editor), str(topic_of(office["payroll"][0]))) == ([], "Heron")
+    assert not Correction.objects.visible_to(editor).exists()
+    settled(restrict_folder, admin, folder, None, widen=True)
+    assert str(topic_of(office["payroll"][0], editor)) == "Heron"

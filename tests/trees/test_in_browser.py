@@ -70,12 +70,14 @@ def test_an_editor_makes_each_correction_and_undoes_them(office, collection, edi
     expect(page.get_by_role("treeitem", name="People <Ops>")).to_have_count(2)
 
     page.goto(f"{browse}?document={document.pk}")
+    page.locator("summary", has_text="Edit").last.click()
     page.get_by_role("link", name="Pin to a topic").click()
     check_accessibility(page)
     button(page, "Pin here: People <Ops>").click()
     expect(page.get_by_text("is pinned to")).to_be_visible()
     assert str(topic_of(document)) == "People <Ops>"
 
+    page.locator("summary", has_text="Edit").last.click()
     page.get_by_role("link", name="Join or split").click()
     page.get_by_label("Find the other document").fill(other.title)
     button(page, "Find").click()

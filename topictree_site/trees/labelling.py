@@ -14,7 +14,7 @@ from clustering.builder import relabel
 from clustering.resources import Resource
 from clustering.settings import Corrections
 from clustering.text import words
-from clustering.tree import Tree
+from clustering.tree import Topic, Tree
 from topictree_site.library.batches import batches
 from topictree_site.library.models import Document
 from topictree_site.trees.bulk import locked, to_json, update_rows
@@ -63,6 +63,8 @@ def refresh_labels(build: Build, checkpoint: Callable[[], None] = lambda: None) 
             resources = corpora[readership].resources if readership in corpora else []
             if not _Relabelling(current, readership, stored).save(resources):
                 break
+        else:
+            Build.objects.filter(pk=build.pk, revision=current.revision).update(bans_changed=False)
 
 
 def labelled(build: Build, tree: Tree, resources: list[Resource]) -> Tree:
@@ -86,21 +88,40 @@ class _Relabelling:
         return True
 
     def _changed_rows(self, resources: list[Resource]) -> Iterator[tuple[object, ...]]:
-        placed = {key for key, _index in self.stored.tree.placements()}
-        tree = self.stored.tree
-        if resources := [resource for resource in resources if resource.key in placed]:
-            tree = labelled(self.build, tree, resources)
-        fresh = dict(zip(self.stored.ids, words_of(tree), strict=True))
-        fresh |= dict.fromkeys(self.stored.roots, fresh[self.stored.ids[0]])
         facets = Facet.objects.of(self.build).filter(readership=self.readership)
+        stale = set(facets.filter(stale=True).values_list("topic", flat=True))
+        tree, ids = self.stored.tree, self.stored.ids
+        if not self.build.bans_changed:
+            tree, ids = _opened_at(self.stored, stale)
+        fresh = dict(zip(ids, words_of(labelled(self.build, tree, resources)), strict=True))
+        fresh |= dict.fromkeys(self.stored.roots, fresh[ids[0]])
         # The root comes last: it stays stale, and so asks for the rest, if this is interrupted.
-        rows = facets.order_by("-topic").values_list("pk", "topic", "count", "stale", "labels", "explanation")
-        for pk, topic, count, stale, *old in list(rows):
-            if count and topic not in fresh:  # filled meanwhile; the next round labels it
-                continue
-            new = fresh.get(topic, _NO_WORDS)
-            if stale or old != [orjson.loads(value) for value in new[:2]]:
-                yield *new, None, False, pk
+        for batch in batches(sorted(stale | fresh.keys(), reverse=True)):
+            rows = facets.filter(topic__in=batch).order_by("-topic")
+            for pk, topic, count, *old in rows.values_list("pk", "topic", "count", "labels", "explanation"):
+                if count and topic not in fresh:  # filled meanwhile; the next round labels it
+                    continue
+                new = fresh.get(topic, _NO_WORDS)
+                if topic in stale or old != [orjson.loads(value) for value in new[:2]]:
+                    yield *new, None, False, pk
+
+
+def _opened_at(stored: StoredTree, stale: set[int]) -> tuple[Tree, list[int]]:
+    """The stale topics, those above them and all their siblings. Each takes in what lies deeper."""
+    topics = stored.tree.topics
+    is_open = [index == 0 or pk in stale for index, pk in enumerate(stored.ids)]
+    for index in range(len(topics) - 1, 0, -1):
+        is_open[topics[index].parent] |= is_open[index]
+    tree, ids, holders = Tree([Topic(dossiers=list(topics[0].dossiers))]), stored.ids[:1], [0]
+    for topic, pk in zip(topics[1:], stored.ids[1:], strict=True):
+        holder = holders[topic.parent]
+        if is_open[topic.parent]:
+            tree.topics.append(Topic(parent=holder, labels=topic.labels))
+            holder = len(ids)
+            ids.append(pk)
+        tree.topics[holder].dossiers += topic.dossiers
+        holders.append(holder)
+    return tree, ids
 
 
 def _stale_readerships(build: Build) -> list[int]:

@@ -66,6 +66,7 @@ class Build(models.Model):
     is_live = models.BooleanField(default=False)
     settings = models.JSONField()
     banned_words = models.JSONField(default=list)  # as its labels were last told
+    bans_changed = models.BooleanField(default=False)  # so any label may have to change
     afresh = models.BooleanField(default=False)
     previous = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")

@@ -153,7 +153,8 @@ def _may_see(readerships: Readerships, readers: int | None, named_for: int | Non
 
 
 def _ban(build: Build, words: list[str]) -> None:
-    if not Build.objects.filter(pk=build.pk).exclude(banned_words=words).update(banned_words=words):
+    outdated = Build.objects.filter(pk=build.pk).exclude(banned_words=words)
+    if not outdated.update(banned_words=words, bans_changed=True):
         return
     build.banned_words = words
     facets = Facet.objects.of(build)

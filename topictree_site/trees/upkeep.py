@@ -12,7 +12,7 @@ from topictree_site.library.models import Document
 from topictree_site.trees.bulk import locked, update_rows
 from topictree_site.trees.facets import Place, adjust_counts, mark_stale
 from topictree_site.trees.labelling import withhold_stale_words
-from topictree_site.trees.models import Build, BuildState, Correction, LateEdit, Placement
+from topictree_site.trees.models import Build, BuildState, Correction, Facet, Kind, LateEdit, Placement
 from topictree_site.trees.overlay import apply_corrections
 
 _OUT_OF_STEP = """
@@ -59,6 +59,7 @@ def follow(build: Build, document_ids: Collection[int] | None = None, edited: Co
     outdated: set[Place] = set()
     erased, regrouped = [], {}
     by_readership = defaultdict(list)
+    new_readers: set[int] = set()
     departures = 0
     for row in _differences(build, document_ids):
         if row.is_erased:
@@ -75,6 +76,8 @@ def follow(build: Build, document_ids: Collection[int] | None = None, edited: Co
         if row.new_readership:
             departures -= not row.readership
             counts[row.topic, row.new_readership] += 1
+        if row.readership and row.new_readership:
+            new_readers.add(row.new_readership)
     arrivals = [place for place, change in counts.items() if change > 0]
 
     for batch in batches(erased):
@@ -88,6 +91,8 @@ def follow(build: Build, document_ids: Collection[int] | None = None, edited: Co
             departures += 1
             outdated |= {(topic, readership), (home or topic, readership)}
     adjust_counts(counts)
+    if new_readers and build.is_live:
+        _hand_names_on(build, new_readers)
     if regrouped:
         _regroup(build, regrouped)
     if counts or regrouped:
@@ -154,6 +159,19 @@ def _regroup(build: Build, dossiers: dict[int, int | None]) -> None:
     build.save(update_fields=["last_dossier"])
     adjust_counts(counts)
     mark_stale(build, left)
+
+
+def _hand_names_on(build: Build, new_readers: set[int]) -> None:
+    """A name that people gave a topic goes where most of its documents have gone, since it may describe them."""
+    names = Correction.objects.filter(collection=build.collection_id, kind=Kind.RENAME)
+    facets = Facet.objects.filter(topic__build=build, topic__key__in=names.values("topic_key"))
+    sizes: dict[int, Counter[int]] = defaultdict(Counter)
+    for key, readership, count in facets.values_list("topic__key", "readership", "count"):
+        sizes[key][readership] = count
+    for key, by_readership in sizes.items():
+        ((readership, count),) = by_readership.most_common(1)
+        if readership in new_readers and count * 2 > by_readership.total():
+            names.filter(topic_key=key).update(readership=readership)
 
 
 def _forget_corrections_of_erased(collection_id: int) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from django.db import transaction
-from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from topictree_site.jobs.progress import Progress
@@ -16,13 +15,11 @@ from topictree_site.trees.labelling import refresh_labels, stale_size
 from topictree_site.trees.models import Build, BuildQuerySet
 from topictree_site.trees.upkeep import follow_documents
 from topictree_site.workflows.rebuilding import start_rebuild
+from topictree_site.workflows.signals import documents_did_change
 
 # Up to these numbers of documents the work is done before the answer; beyond, by a worker.
 RELABELLED_AT_ONCE = 2_000
 FILED_AT_ONCE = 50
-
-# For whatever else keeps a tree. Sent inside the transaction, with collection_id, document_ids and edited.
-documents_did_change = Signal()
 
 
 def file_new_documents(

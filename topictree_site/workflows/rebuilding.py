@@ -9,13 +9,14 @@ from django.utils.translation import gettext_noop
 
 from clustering.builder import build_tree
 from clustering.settings import Corrections, TreeSettings
-from topictree_site.jobs.models import Job, JobQuerySet
+from topictree_site.jobs.models import Job, JobQuerySet, State
 from topictree_site.jobs.progress import JobFailed, Progress
-from topictree_site.jobs.running import enqueue, run_now
+from topictree_site.jobs.running import cancel, enqueue, run_now
 from topictree_site.library import log
 from topictree_site.library.errors import Refused
 from topictree_site.library.models import Collection, Document, User
 from topictree_site.trees.filing import file_documents
+from topictree_site.trees.labelling import refresh_labels
 from topictree_site.trees.loading import attribute_names, load_corpora, load_trees
 from topictree_site.trees.models import Build
 from topictree_site.trees.pruning import discard_unfinished, prune_builds
@@ -58,7 +59,12 @@ def start_rebuild(
 
 def rebuild_now(collection: Collection, settings: TreeSettings | None = None, *, afresh: bool = False) -> Build:
     """Rebuilds in this process, once any other rebuild of the collection has ended."""
+    settings = settings or last_settings(collection)
     job = _submit(run_now, collection, settings, afresh, None)
+    # One that an import or a schedule had queued, with no worker to run it, would now only undo this.
+    for waiting in jobs_of(collection).filter(pk__lt=job.pk, state=State.QUEUED, user_id=None, in_foreground=False):
+        if waiting.arguments.get("settings", {}).get("method") == settings.method:
+            cancel(waiting)
     return Build.objects.get(pk=job.result["build"])
 
 
@@ -106,8 +112,7 @@ def rebuild(
     finally:
         discard_unfinished(collection_id)
         prune_builds(collection_id)
-    file_documents(build)  # what arrived in the moment before it went live
-    return {"build": build.pk}
+    return _caught_up(build)
 
 
 def restore(progress: Progress, build_id: int) -> dict[str, int]:
@@ -118,8 +123,7 @@ def restore(progress: Progress, build_id: int) -> dict[str, int]:
         make_live(build, lambda fraction: progress(_(CATCHING_UP), fraction))
     except Refused as refusal:
         raise JobFailed(str(refusal)) from refusal
-    file_documents(build)
-    return {"build": build.pk}
+    return _caught_up(build)
 
 
 def check_size(collection_id: int, settings: TreeSettings) -> None:
@@ -131,6 +135,13 @@ def check_size(collection_id: int, settings: TreeSettings) -> None:
         settings.check_size(largest or 0)
     except ValueError as error:
         raise Refused(str(error)) from error
+
+
+def _caught_up(build: Build) -> dict[str, int]:
+    """Takes in what changed in the moment before a build went live, and gives the job's result."""
+    file_documents(build)
+    refresh_labels(build)
+    return {"build": build.pk}
 
 
 def _submit(

@@ -15,7 +15,8 @@ from topictree_site.library.errors import Refused
 from topictree_site.trees.export.folders import write_directory, zipped
 from topictree_site.trees.export.listing import listed
 from topictree_site.trees.export.names import export_name
-from topictree_site.trees.export.outline import TREES, Outline, operator, outline_of
+from topictree_site.trees.export.outline import TREES, Outline, live_build, operator, outline_of
+from topictree_site.trees.labelling import refresh_labels
 
 
 class Command(BaseCommand):
@@ -48,6 +49,8 @@ class Command(BaseCommand):
                 out = Path(export_name(collection.name, options["tree"], format))
             if out:
                 _check_free(out, as_directory=format == "folders")
+            if options["tree"] != "manual":
+                refresh_labels(live_build(collection, options["tree"]))  # there may be no worker to do it
             outline = outline_of(collection, operator(), options["tree"])
             if out:
                 _write(outline, format, out)
