@@ -1,5 +1,6 @@
 """Small array helpers that several stages share."""
 
+from collections.abc import Collection
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -53,6 +54,14 @@ def largest(values: NDArray[Any], count: int) -> Indexes:
     floor = np.partition(values, -count)[-count] if len(values) > count else 0
     found = np.flatnonzero((values > 0) & (values >= floor))
     return found[np.argsort(-values[found], kind="stable")[:count]]
+
+
+def among(values: Indexes, wanted: Collection[int]) -> Mask:
+    """For ascending values, which are wanted. Quicker than np.isin on the few that we ask for."""
+    found, targets = np.zeros(len(values) + 1, bool), np.fromiter(wanted, int, len(wanted))
+    places = np.searchsorted(values, targets)
+    found[places[np.append(values, -1)[places] == targets]] = True
+    return found[:-1]
 
 
 def one_hot(groups: Indexes, count: int) -> Floats:

@@ -4,32 +4,31 @@ Every split is fitted on a bounded sample and then applied to all members, so a 
 costs time and memory in proportion to the number of resources.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from clustering.arrays import Indexes, evenly
-from clustering.labels import Naming, name_groups, usable_terms
+from clustering.labels import name_groups, term_factors
 from clustering.level import Level, Space
 from clustering.outline import Branch, children_of, rows_below
-from clustering.previous import PreviousTree
+from clustering.parallel import spread
+from clustering.previous import PreviousTree, continue_groups
 from clustering.refinement import refine
 from clustering.settings import TreeSettings
-from clustering.splitting import first_groups, neighbourly_order
+from clustering.splitting import SMALLEST_TOPIC, first_groups, neighbourly_order
 from clustering.vectors import Vectors
+from clustering.wording import Naming
 
-MOST_CHILDREN = 20
-TOP_WIDTH = 16
-WIDTH = 10
-BIG_WIDTH = 16
-LEAF = 28
-PER = 9
-SMALLEST = 3
-SAMPLE = 3_000
-LOST = 1.3
-MOST_LOOSE = 20
-DIMS = 40
+#: A list this long is read as quickly as it could be split and one part opened.
+LEAF = 32
+#: Fewer than the most children allowed, which leaves room for the new subjects of later builds.
+WIDTH = 16
+SMALL_WIDTH = 9
+PER = 13
+SAMPLE = 2_500
 
 
 @dataclass(frozen=True)
@@ -51,121 +50,95 @@ class Splitter:
     previous: PreviousTree
 
     def grow(self, root: Task, report: Callable[[float], None]) -> list[Branch]:
-        """The branches from a task down, parents first."""
-        branches, tasks, work = [_branch(root, -1)], [root], _work(len(root.rows))
-        done = 0.0
-        for index, task in enumerate(tasks):
-            branches[index].rows, children = self.split(task)
-            branches += [_branch(child, index) for child in children]
-            tasks += children
-            done += _work(len(task.rows)) - sum(_work(len(child.rows)) for child in children)
-            report(done / work)
+        """The branches from a task down, parents first. The topics of one depth are split side by side."""
+        branches, tasks, left = [Branch()], {0: root}, _work(root)
+        self.vectors.prepare()
+        with spread(self.split, len(root.rows)) as split_all:
+            while tasks:
+                depth, tasks = tasks, {}
+                for (index, task), (rows, children) in zip(depth.items(), split_all(depth.values()), strict=True):
+                    branches[index].rows = rows
+                    left -= _work(task)
+                    for child in children:
+                        if self._is_large(child):
+                            tasks[len(branches)] = child
+                            left += _work(child)
+                        branches.append(Branch(index, child.rows, child.naming.labels, child.naming.se_terms))
+                    report(1 - left / _work(root))
         return branches
 
     def split(self, task: Task) -> tuple[Indexes, list[Task]]:
         """The rows that stay in a topic, and its children."""
-        rows = task.rows
-        before, old_children = self.previous.groups(task.previous, rows)
-        # A topic near the limit stays as it was, split or not.
-        leaf = 1 if task.is_root else LEAF if task.previous < 0 else 0.7 * LEAF if old_children else 1.3 * LEAF
-        if len(rows) <= leaf or self.sizes[rows].sum() < 2 * SMALLEST:
+        rows, vectors, width = task.rows, self.vectors, _width(task)
+        if len(rows) < 2 or self.sizes[rows].sum() < 2 * SMALLEST_TOPIC:
             return rows, []
-        width = _width(len(rows), task.is_root)
         sample = evenly(np.arange(len(rows)), SAMPLE)
-        space = Space.fit(
-            self.vectors, rows[sample], self.sizes[rows[sample]], min(DIMS, 4 + 5 * width // 2), self.settings.seed
-        )
+        space = Space.fit(vectors, rows[sample], self.sizes[rows[sample]], width, self.settings.seed)
         level = Level.of(space, rows[sample], task.naming.closed)
         if len(level.terms) < 2 or not level.points.any():
             return rows, []
-        groups = first_groups(level, width, self.settings.theta)
-        if old_children:
-            groups = _continued(level, groups, before[sample], len(old_children))
-        count = max(int(groups.max()) + 1, len(old_children))
-        allowed = usable_terms(self.vectors, level, groups, count, task.naming.taken["se"])
-        fit = refine(level, groups, before[sample], count, allowed)
-
-        closed = np.array([not label for label in fit.reader.labels])
-        if closed.sum() > count - 2:
+        before, olds = self.previous.groups(task.previous, rows)
+        groups = continue_groups(level, first_groups(level, width, self.settings.theta), before[sample], len(olds))
+        olds = olds + [-1] * (int(groups.max()) + 1 - len(olds))
+        formers = [self.previous.labels(old) for old in olds]
+        fit = refine(level, groups, before[sample], term_factors(vectors, level, groups, task.naming, "se", formers))
+        if sum(map(bool, fit.reader.labels)) < 2:
             return rows, []
-        groups, costs = fit.file(space, rows, before, np.flatnonzero(closed))
-        groups[self._misfits(rows, groups, costs, level.terms, fit.reader.labels)] = -1
-        sizes = np.bincount(groups + 1, self.sizes[rows], count + 1)[1:]
-        kept = np.flatnonzero(sizes >= SMALLEST)
+
+        groups = fit.file(space, rows, before)
+        kept = np.flatnonzero(np.bincount(groups + 1, self.sizes[rows], len(olds) + 1)[1:] >= SMALLEST_TOPIC)
         if len(kept) < 2:
             return rows, []
         kept = kept[neighbourly_order(fit.centres[kept] @ fit.centres[kept].T)]
-        if old_children:  # people remember where a topic stood
-            kept = np.array(sorted(kept, key=lambda group: min(group, len(old_children))))
-        position = np.full(count + 1, -1)
-        position[kept] = np.arange(len(kept))
+        # People remember where a topic stood, so old ones keep their order and new ones follow.
+        order = sorted(kept.tolist(), key=lambda group: olds[group] if olds[group] >= 0 else math.inf)
+        position = np.full(len(olds) + 1, -1)
+        position[order] = np.arange(len(order))
         groups = position[groups]
-        members = [rows[groups == child] for child in range(len(kept))]
-        terms = [fit.reader.labels[group] for group in kept]
-        namings = name_groups(self.vectors, level, groups[sample], members, task.naming, terms)
-        continued = [old_children[group] if group < len(old_children) else -1 for group in kept]
-        return rows[groups < 0], [Task(*child) for child in zip(members, namings, continued, strict=True)]
+        members = [rows[groups == child] for child in range(len(order))]
+        fitted = [fit.reader.labels[group] for group in order]
+        namings = name_groups(vectors, level, groups[sample], members, task.naming, [formers[g] for g in order], fitted)
+        return rows[groups < 0], list(map(Task, members, namings, [olds[group] for group in order]))
 
-    def _misfits(
-        self, rows: Indexes, groups: Indexes, costs: np.ndarray, terms: Indexes, labels: list[list[int]]
-    ) -> Indexes:
-        """The few rows to which no label leads; they stay in the inner topic."""
-        worst = np.argsort(-costs, kind="stable")[: min(MOST_LOOSE, len(rows) // 6)]
-        present = self.vectors.present
-
-        def unmentioned(index: int) -> bool:
-            own = present.indices[present.indptr[rows[index]] : present.indptr[rows[index] + 1]]
-            return not set(own.tolist()) & set(terms[labels[groups[index]]].tolist())
-
-        blind = np.log(1 + np.exp(-1.0) * len(labels))
-        return np.array(
-            [index for index in worst.tolist() if costs[index] > LOST * blind * 0.5 and unmentioned(index)], int
-        )
+    def _is_large(self, task: Task) -> bool:
+        """A topic near the limit stays as it was, split or not."""
+        slack = 1.0 if task.previous < 0 else 0.7 if self.previous.was_split(task.previous) else 1.3
+        return len(task.rows) > slack * LEAF
 
 
 def label_branches(vectors: Vectors, branches: Sequence[Branch], banned: frozenset[int], seed: int = 0) -> None:
-    """Label a finished tree, moving nothing."""
-    below, namings = rows_below(branches), {0: Naming.root(banned)}
-    for index, children in enumerate(children_of(branches)):
-        children = [child for child in children if len(below[child])]
-        if not children:
-            continue
-        members = [below[child] for child in children]
+    """Label a finished tree, moving nothing. Labels that the branches have are kept as far as they are still earned."""
+    below = rows_below(branches)
+    families = [[child for child in children if len(below[child])] for children in children_of(branches)]
+
+    def name_children(parent: tuple[int, Naming]) -> list[Naming]:
+        index, naming = parent
+        members = [below[child] for child in families[index]]
         samples = [evenly(rows, max(10, SAMPLE * len(rows) // len(below[index]))) for rows in members]
         samples.append(evenly(branches[index].rows, SAMPLE // 10))
         rows = np.concatenate(samples)
-        groups = np.repeat([*range(len(children)), -1], [len(sample) for sample in samples])
-        space = Space.fit(vectors, rows, np.ones(len(rows), int), min(DIMS, 4 + 5 * len(children) // 2), seed)
-        level = Level.of(space, rows, namings[index].closed)
-        for child, naming in zip(children, name_groups(vectors, level, groups, members, namings[index]), strict=True):
-            namings[child] = naming
-            branches[child].labels, branches[child].label_terms = naming.labels, naming.se_terms
+        groups = np.repeat([*range(len(members)), -1], [len(sample) for sample in samples])
+        level = Level.of(Space.fit(vectors, rows, np.ones(len(rows), int), len(members), seed), rows, naming.closed)
+        return name_groups(vectors, level, groups, members, naming, [branches[c].labels for c in families[index]])
+
+    parents = [(0, Naming.root(banned))] if families[0] else []
+    vectors.prepare()
+    with spread(name_children, len(below[0])) as name_all:
+        while parents:
+            children = [child for index, _ in parents for child in families[index]]
+            named = list(zip(children, [naming for family in name_all(parents) for naming in family], strict=True))
+            for child, naming in named:
+                branches[child].labels, branches[child].label_terms = naming.labels, naming.se_terms
+            parents = [(child, naming) for child, naming in named if families[child]]
 
 
-def _branch(task: Task, parent: int) -> Branch:
-    return Branch(parent=parent, labels=task.naming.labels, label_terms=task.naming.se_terms)
+def _width(task: Task) -> int:
+    """The root is wide, since a wrong turn costs most there. A topic whose children will be leaves is narrow."""
+    size = len(task.rows)
+    if task.is_root:
+        return min(WIDTH, size, round(1.3 * math.sqrt(size)))
+    return WIDTH if size > 12 * LEAF else min(SMALL_WIDTH, round(size / PER))
 
 
-def _width(size: int, is_root: bool) -> int:
-    widest = TOP_WIDTH if is_root else WIDTH if size < 400 else BIG_WIDTH
-    return min(widest, size, max(4 if is_root else 2, round(size / PER)))
-
-
-def _work(size: int) -> float:
-    return size * (1 + np.log(max(1, size / LEAF))) + 1e-9  # type: ignore[no-any-return]
-
-
-def _continued(level: Level, fresh: Indexes, before: Indexes, old_count: int) -> Indexes:
-    """The previous groups, with each newcomer in the nearest. A fresh group made of newcomers is a new topic."""
-    known = before >= 0
-    if not known.any():
-        return fresh
-    sums = np.zeros((old_count, level.points.shape[1]), np.float32)
-    np.add.at(sums, before[known], level.points[known])
-    nearness = level.points @ (sums / np.maximum(np.linalg.norm(sums, axis=1), 1e-9)[:, None]).T
-    groups = np.where(known, before, nearness.argmax(axis=1))
-    newcomers, sizes = np.bincount(fresh, ~known), np.bincount(fresh)
-    novel = [g for g in np.argsort(-newcomers, kind="stable") if newcomers[g] >= max(SMALLEST, 0.6 * sizes[g])]
-    for number, group in enumerate(novel[: max(0, MOST_CHILDREN - old_count)], old_count):
-        groups[(fresh == group) & ~known] = number
-    return groups
+def _work(task: Task) -> float:
+    return len(task.rows) * (1 + math.log(max(1, len(task.rows) / LEAF)))

@@ -9,15 +9,16 @@ from clustering import published
 from clustering.arrays import Indexes
 from clustering.browsing import Splitter, Task, label_branches
 from clustering.dossiers import components, find_dossiers, joined_pairs, newest_first
-from clustering.labels import Naming
-from clustering.outline import Branch, pre_order
+from clustering.outline import Branch, pre_order, rows_below
 from clustering.previous import PreviousTree
 from clustering.published_labels import Elements, label_published
 from clustering.resources import Resource, in_content_order
 from clustering.settings import NO_CORRECTIONS, Corrections, TreeSettings
 from clustering.summaries import explanations, profiles
+from clustering.topological import grow_chains
 from clustering.tree import Topic, Tree
 from clustering.vectors import Vectors
+from clustering.wording import Naming
 
 STAGES = ("vectors", "dossiers", "topics", "explanations")
 _STAGE_STARTS = (0.0, 0.2, 0.3, 0.9, 1.0)
@@ -48,7 +49,7 @@ def build_tree(
     def report(stage: str, done: float = 0.0) -> None:
         start, end = _STAGE_STARTS[STAGES.index(stage) :][:2]
         if progress:
-            progress(stage, start + (end - start) * min(1.0, done))
+            progress(stage, min(end, start + (end - start) * done))
 
     # The matrices are small, so more threads only wait for each other, and they would round differently.
     with threadpool_limits(1):
@@ -91,6 +92,7 @@ def relabel(
         Branch(
             topic.parent,
             np.array(sorted(row_of[key] for key in topic.keys if key in row_of), int),
+            topic.labels,
             closeness=topic.closeness,
         )
         for topic in tree.topics
@@ -102,6 +104,8 @@ def relabel(
             label_published(Elements.of(vectors, settings.weights, banned), branches)
         else:
             label_branches(vectors, branches, banned, settings.seed)
+        for branch, rows in zip(branches, rows_below(branches), strict=True):
+            branch.labels = branch.labels if len(rows) else {}
         topics = _topics(vectors, branches, banned)
     for topic, old in zip(topics, tree.topics, strict=True):
         topic.dossiers = [keys for dossier in old.dossiers if (keys := [key for key in dossier if key in row_of])]
@@ -120,8 +124,11 @@ def _bundled(
     fullest = np.argsort(-np.diff(vectors.present.indptr), kind="stable")
     leaders = fullest[np.unique(bundle_of[fullest], return_index=True)[1]]
     sizes = np.bincount(bundle_of)[bundle_of]
-    splitter = Splitter(vectors, sizes, settings, PreviousTree(previous, vectors.resources))
-    branches = splitter.grow(Task(np.sort(leaders), Naming.root(banned), 0 if previous else -1, is_root=True), report)
+    if settings.method == "topological":
+        branches = grow_chains(vectors, np.sort(leaders), sizes, settings, banned, report)
+    else:
+        root = Task(np.sort(leaders), Naming.root(banned), 0 if previous else -1, is_root=True)
+        branches = Splitter(vectors, sizes, settings, PreviousTree(previous, vectors.resources)).grow(root, report)
     _follow(branches, leaders[bundle_of])
     return branches
 

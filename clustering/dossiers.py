@@ -1,5 +1,6 @@
 """Dossiers: the copies, versions and formats of one document."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
@@ -10,21 +11,28 @@ from scipy.sparse.csgraph import connected_components
 from clustering.arrays import Indexes, Matrix
 from clustering.resources import Resource
 from clustering.settings import Corrections, TreeSettings
-from clustering.versions import Verdict, bare_title, compare, in_one_series
+from clustering.vectors import CONTENT
+from clustering.versions import Verdict, bare_title, compare, in_one_series, swaps
 
+Title = tuple[str, ...]
 Pairs = list[tuple[int, int]]
 
 _HASHES = 12
 _BAND = 4
 _FEW_NAMESAKES = 6
+_SERIES = 4
 #: More look-alikes than this are a series made from one template, and may be filed apart.
 _LARGEST_BUNDLE = 4
 
 
 def find_version(resource: Resource, candidates: Iterable[Resource], settings: TreeSettings) -> str | None:
     """The key of the first candidate that is the same document."""
-    threshold = settings.dossier_threshold
-    return next((other.key for other in candidates if compare(resource, other, threshold) is Verdict.SAME), None)
+    candidates = list(candidates)
+    common = bare_title(resource) in _common_titles(candidates, [bare_title(other) for other in candidates])
+    for other in candidates:
+        if compare(resource, other, settings.dossier_threshold, common_title=common) is Verdict.SAME:
+            return other.key
+    return None
 
 
 def find_dossiers(
@@ -37,10 +45,13 @@ def find_dossiers(
     found: dict[Verdict, Pairs] = {verdict: [] for verdict in Verdict}
     separated = set(corrections.separated)
     rows = np.array([row for row, resource in enumerate(resources) if resource.key not in separated], int)
-    for first, second in _candidates([resources[row] for row in rows], counts[rows]):
-        pair = (rows[first], rows[second])
-        found[compare(resources[pair[0]], resources[pair[1]], threshold)].append(pair)
-    same = found[Verdict.SAME] + joined_pairs(resources, corrections)
+    eligible = [resources[row] for row in rows.tolist()]
+    titles = [bare_title(resource) for resource in eligible]
+    common = _common_titles(eligible, titles)
+    for first, second in _candidates(titles, _min_hashes(counts)[:, rows]):
+        verdict = compare(eligible[first], eligible[second], threshold, common_title=titles[first] in common)
+        found[verdict].append((rows[first], rows[second]))
+    same = _without_series(resources, found[Verdict.SAME]) + joined_pairs(resources, corrections)
     dossier_of = components(len(resources), same)
     bundle_of = components(len(resources), same + found[Verdict.DOUBTFUL])
     dossiers_in = np.bincount(bundle_of[np.unique(dossier_of, return_index=True)[1]])
@@ -71,12 +82,26 @@ def newest_first(members: Sequence[Resource]) -> list[str]:
     return [r.key for r in (members if len(members) == 1 else sorted(members, key=age, reverse=True))]
 
 
-def _candidates(resources: Sequence[Resource], counts: Matrix) -> Pairs:
+def _without_series(resources: Sequence[Resource], pairs: Pairs) -> Pairs:
+    """Authors do not make the same edit ("vans" to "offices") in many documents; templates do."""
+    swapped = [swaps(resources[first], resources[second]) for first, second in pairs]
+    dossier_of = components(len(resources), pairs)
+    edits = {(swap, dossier_of[first]) for (first, _), found in zip(pairs, swapped, strict=True) for swap in found}
+    dossiers = Counter(swap for swap, _ in edits)
+    return [pair for pair, found in zip(pairs, swapped, strict=True) if all(dossiers[s] < _SERIES for s in found)]
+
+
+def _common_titles(resources: Sequence[Resource], titles: Sequence[Title]) -> set[Title]:
+    sharing = Counter(titles)
+    pairs = zip(titles, resources, strict=True)
+    texts = {(title, resource.texts.get(CONTENT)) for title, resource in pairs if sharing[title] > _FEW_NAMESAKES}
+    return {title for title, count in Counter(title for title, _ in texts).items() if count > _FEW_NAMESAKES}
+
+
+def _candidates(titles: Sequence[Title], signatures: Indexes) -> Pairs:
     """A few pairs for each resource: its neighbours when all are sorted by title, and by MinHash of their terms."""
-    titles = [bare_title(resource) for resource in resources]
     rank = {title: number for number, title in enumerate(sorted(set(titles)))}
     title_rank = np.array([rank[title] for title in titles], int)
-    signatures = _min_hashes(counts)
     bands = [signatures[start : start + _BAND].sum(axis=0) for start in range(0, _HASHES, _BAND)]
     whole = signatures.sum(axis=0)
     pairs = set(_namesakes(title_rank))
@@ -85,7 +110,7 @@ def _candidates(resources: Sequence[Resource], counts: Matrix) -> Pairs:
         pairs.update(_neighbours(order, np.diff(title_rank[order]) == 0))
     order = np.argsort(title_rank, kind="stable")
     for first, second in _neighbours(order, np.diff(title_rank[order]) > 0):
-        if all(ours == theirs for ours, theirs in zip(titles[first], titles[second], strict=False)):
+        if titles[first][: len(titles[second])] == titles[second][: len(titles[first])]:
             pairs.add((first, second))
     for band in bands:
         order = np.lexsort((whole, band))

@@ -4,29 +4,236 @@ import numpy as np
 
 from clustering.arrays import Floats, Indexes
 from clustering.languages import stop_words, weak_words
-from clustering.text import is_unspaced
+from clustering.text import is_unspaced, word_of
 from clustering.vocabulary import Vocabulary
 
 # The short stop lists let these through, and no folder is named after them.
 _FILLERS = frozenset(
-    """
-    able according across actually allow allowed allows almost along already also although always among another
-    anyone anything around available based became become becomes besides called can cannot certain com contain
-    contained containing contains could currently describe described describes different done eg either else enough
-    especially etc even ever every everyone everything example false first five following follows four get gets
-    getting give given gives going however http https ie include included includes including instead just last less
-    let like likely made make makes making many may maybe might much must need needed needs neither never next non
-    none often one onto org others otherwise per perhaps please possible provide provided provides providing rather
-    really regarding related second see seen several shall since someone something sometimes specified specifies
-    still take takes therefore thing things third though three thus together toward towards true two unless upon us
-    use used useful uses using usually various via want way ways well whether whose within without would www yes yet
-    abs absatz art betreffend bzw beim dabei daher dazu deren dessen gemäss gemäß gestützt gilt insbesondere sowie
-    soweit vgl wurde wurden zudem afin ainsi alors aussi cela celle celui cet cette chaque comme dont entre être lors
-    plus sans selon sous tous tout toute toutes très ogni presso può quindi senza essere
-    """.split()
+    [
+        "able",
+        "according",
+        "across",
+        "actually",
+        "allow",
+        "allowed",
+        "allows",
+        "almost",
+        "along",
+        "already",
+        "also",
+        "although",
+        "always",
+        "among",
+        "another",
+        "anyone",
+        "anything",
+        "around",
+        "available",
+        "based",
+        "became",
+        "become",
+        "becomes",
+        "besides",
+        "called",
+        "can",
+        "cannot",
+        "certain",
+        "com",
+        "contain",
+        "contained",
+        "containing",
+        "contains",
+        "could",
+        "currently",
+        "describe",
+        "described",
+        "describes",
+        "different",
+        "done",
+        "eg",
+        "either",
+        "else",
+        "enough",
+        "especially",
+        "etc",
+        "even",
+        "ever",
+        "every",
+        "everyone",
+        "everything",
+        "example",
+        "false",
+        "first",
+        "five",
+        "following",
+        "follows",
+        "four",
+        "get",
+        "gets",
+        "getting",
+        "give",
+        "given",
+        "gives",
+        "going",
+        "however",
+        "http",
+        "https",
+        "ie",
+        "include",
+        "included",
+        "includes",
+        "including",
+        "instead",
+        "just",
+        "last",
+        "less",
+        "let",
+        "like",
+        "likely",
+        "made",
+        "make",
+        "makes",
+        "making",
+        "many",
+        "may",
+        "maybe",
+        "might",
+        "much",
+        "must",
+        "need",
+        "needed",
+        "needs",
+        "neither",
+        "never",
+        "next",
+        "non",
+        "none",
+        "often",
+        "one",
+        "onto",
+        "org",
+        "others",
+        "otherwise",
+        "per",
+        "perhaps",
+        "please",
+        "possible",
+        "provide",
+        "provided",
+        "provides",
+        "providing",
+        "rather",
+        "really",
+        "regarding",
+        "related",
+        "second",
+        "see",
+        "seen",
+        "several",
+        "shall",
+        "since",
+        "someone",
+        "something",
+        "sometimes",
+        "specified",
+        "specifies",
+        "still",
+        "take",
+        "takes",
+        "therefore",
+        "thing",
+        "things",
+        "third",
+        "though",
+        "three",
+        "thus",
+        "together",
+        "toward",
+        "towards",
+        "true",
+        "two",
+        "unless",
+        "upon",
+        "us",
+        "use",
+        "used",
+        "useful",
+        "uses",
+        "using",
+        "usually",
+        "various",
+        "via",
+        "want",
+        "way",
+        "ways",
+        "well",
+        "whether",
+        "whose",
+        "within",
+        "without",
+        "would",
+        "www",
+        "yes",
+        "yet",
+        "abs",
+        "absatz",
+        "art",
+        "betreffend",
+        "bzw",
+        "beim",
+        "dabei",
+        "daher",
+        "dazu",
+        "deren",
+        "dessen",
+        "gemäss",
+        "gemäß",
+        "gestützt",
+        "gilt",
+        "insbesondere",
+        "sowie",
+        "soweit",
+        "vgl",
+        "wurde",
+        "wurden",
+        "zudem",
+        "afin",
+        "ainsi",
+        "alors",
+        "aussi",
+        "cela",
+        "celle",
+        "celui",
+        "cet",
+        "cette",
+        "chaque",
+        "comme",
+        "dont",
+        "entre",
+        "être",
+        "lors",
+        "plus",
+        "sans",
+        "selon",
+        "sous",
+        "tous",
+        "tout",
+        "toute",
+        "toutes",
+        "très",
+        "ogni",
+        "presso",
+        "può",
+        "quindi",
+        "senza",
+        "essere",
+    ]
 )
+_TOKENS_SEEN = 10_000_000
 WEAK = 0.8
 UNTITLED = 0.7
+NOUN = 0.85
+NOUN_K = 1.5
 
 
 def name_quality(vocabulary: Vocabulary, frequencies: Indexes, heading_frequencies: Indexes) -> Floats:
@@ -43,11 +250,24 @@ def name_quality(vocabulary: Vocabulary, frequencies: Indexes, heading_frequenci
             len(word) == 2 and spelling.isascii() and not spelling.isupper()
         )
         quality[term] = WEAK if doubtful or word[0].isdigit() else 1
-    if heading_frequencies.any():
+    titled = heading_frequencies / (frequencies + 1)
+    if titled.any():
         usual = heading_frequencies.sum() / frequencies.sum()
-        in_headings = np.minimum(1, (heading_frequencies + usual) / (frequencies + 2) / usual)
-        quality *= UNTITLED + (1 - UNTITLED) * in_headings
-    return quality
+        quality *= UNTITLED + (1 - UNTITLED) * np.minimum(1, (heading_frequencies / usual + 1) / (frequencies + 2))
+    return quality * (NOUN + (1 - NOUN) * np.clip(titled, _noun_likeness(vocabulary), 1)).astype(np.float32)
+
+
+def _noun_likeness(vocabulary: Vocabulary) -> Floats:
+    """From 0 to 1. Nouns often end a phrase; verbs and adjectives seldom do."""
+    uses, endings = np.zeros((2, len(vocabulary.stems) + 1))
+    marks = np.array([not word_of(token) for token in vocabulary.tokens])
+    for stream in vocabulary.streams.values():
+        tokens = stream.tokens[:_TOKENS_SEEN]
+        terms = vocabulary.term_of[tokens[:-1]] + 1
+        uses += np.bincount(terms, minlength=len(uses))
+        endings += np.bincount(terms[marks[tokens[1:]]], minlength=len(uses))
+    usual = (endings[1:].sum() + 1) / (uses[1:].sum() + 1)
+    return np.minimum(1, NOUN_K * (endings[1:] + 2 * usual) / (uses[1:] + 3) / usual).astype(np.float32)  # type: ignore[no-any-return]
 
 
 def _main(vocabulary: Vocabulary) -> str:

@@ -1,63 +1,47 @@
-"""The two labellers, and the rules that make their terms read like folder names."""
+"""The two labellers: which terms stand for each of a set of sibling topics."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from clustering import reader as reading
-from clustering.arrays import Floats, Indexes, one_hot
+from clustering.arrays import Floats, Indexes, among, one_hot
 from clustering.dscore import dscore, ranks
-from clustering.level import Level, select
-from clustering.phrases import Passages, Phrase
-from clustering.reader import Reader
+from clustering.level import Level
+from clustering.reader import MOST_TERMS, Reader
 from clustering.tree import LABELLERS, Label
-from clustering.vectors import Vectors
+from clustering.vectors import WIDESPREAD, Vectors
+from clustering.wording import Naming, word_siblings
 
-LONGEST_LABEL = 60
-NAME_AGREEMENT = 0.5
-TERM_AGREEMENT = 0.8
-WIDESPREAD = 0.4
-D_MIN = 0.15
-D_STOP = 0.1
-D_TERMS = 4
-BAN_ALL = True
+#: For each sibling, the labels that it had before, by labeller.
+Formers = Sequence[Mapping[str, Label]]
 
-
-@dataclass(frozen=True)
-class Naming:
-    """A topic's label by each labeller, and the terms that the labels below it may not repeat."""
-
-    labels: dict[str, Label]
-    se_terms: list[int]
-    taken: dict[str, frozenset[int]]
-    #: The part of `taken` that is closed to all descendants, not only to the children.
-    names: dict[str, frozenset[int]]
-
-    @classmethod
-    def root(cls, banned: frozenset[int]) -> "Naming":
-        return cls({}, [], dict.fromkeys(LABELLERS, banned), dict.fromkeys(LABELLERS, banned))
-
-    @property
-    def closed(self) -> frozenset[int]:
-        """The terms that neither labeller may use below."""
-        return frozenset.intersection(*self.taken.values())
+_SETS_APART = 0.6
+_FORMER_NAME, _FORMER_TERM = 2.0, 1.5
+D_MIN = 0.75
+D_STOP = 0.03
 
 
-def usable_terms(vectors: Vectors, level: Level, groups: Indexes, count: int, taken: frozenset[int]) -> Floats:
-    """(candidates, groups): each term's quality, or 0 where it may not label a group.
+def term_factors(
+    vectors: Vectors, level: Level, groups: Indexes, parent: Naming, labeller: str, formers: Formers
+) -> Floats:
+    """(candidates, groups): how welcome each term is in each group's label; 0 where it is not allowed.
 
     A word that much of the collection has is boilerplate, unless it is what sets this very group apart.
+    People remember names, so a former label's terms are favoured.
     """
-    allowed = np.repeat((level.quality * ~np.isin(level.terms, list(taken)))[:, None], count, axis=1)
+    factors = np.repeat((level.quality * ~among(level.terms, parent.taken[labeller]))[:, None], len(formers), axis=1)
     widespread = np.flatnonzero(vectors.frequencies[level.terms] > WIDESPREAD * len(vectors.resources))
     if len(widespread):
-        members = one_hot(groups, count)
-        present = select(vectors.present, level.rows, level.terms[widespread]).toarray()
+        members, present = one_hot(groups, len(formers)), level.present[:, widespread]
         inside, sizes = present.T @ members, members.sum(axis=0)
-        outside = present.sum(axis=0)[:, None] - inside
-        allowed[widespread] *= inside / np.maximum(sizes, 1) - outside / np.maximum(len(groups) - sizes, 1) > 0.6
-    return allowed  # type: ignore[no-any-return]
+        outside = (present.sum(axis=0)[:, None] - inside) / np.maximum(len(groups) - sizes, 1)
+        factors[widespread] *= inside / np.maximum(sizes, 1) - outside > _SETS_APART
+    for group, labels in enumerate(formers):
+        if former := labels.get(labeller):
+            factors[among(level.terms, vectors.vocabulary.terms_in(former.name)), group] *= _FORMER_NAME
+            factors[among(level.terms, vectors.vocabulary.terms_in(" ".join(former.terms))), group] *= _FORMER_TERM
+    return factors
 
 
 def name_groups(
@@ -66,132 +50,65 @@ def name_groups(
     groups: Indexes,
     members: Sequence[Indexes],
     parent: Naming,
-    se_terms: Sequence[Sequence[int]] | None = None,
+    formers: Formers,
+    fitted: Sequence[Sequence[int]] | None = None,
 ) -> list[Naming]:
     """Label sibling topics with both labellers.
 
-    groups: the sibling of each of the level's rows, or -1. members: the rows of each sibling.
-    se_terms: candidates that were already fitted to the groups, if any.
+    groups: the sibling of each of the level's rows, or -1. members: all rows of each sibling.
+    fitted: the candidates of SE labels that were made together with the groups, if any.
     """
-    count = len(members)
-    shares = one_hot(groups, count).T @ level.recall.max(axis=0)
-    usable = {
-        name: usable_terms(vectors, level, groups, count, parent.taken[name]) * (shares.T > 0) for name in LABELLERS
-    }
-    if se_terms is None:
-        se_terms = _explaining_terms(level, groups, usable["se"].copy())
-    explained = [
-        sorted((t for t in terms if shares[g, t]), key=lambda t: -shares[g, t] * level.quality[t] ** 2)
-        for g, terms in enumerate(se_terms)
+    prominent = level.recall.mean(axis=0) / vectors.rarity[level.terms]
+    shared = prominent.T @ one_hot(groups, len(members))
+    factors = {name: term_factors(vectors, level, groups, parent, name, formers) * (shared > 0) for name in LABELLERS}
+    if fitted is None:
+        fitted = _explaining_terms(level, groups, factors["se"].copy())
+    # The name is the term that most members share, other things being equal.
+    fitness = (shared * factors["se"] ** 2).T
+    explaining = [
+        sorted((term for term in terms if shared[term, group]), key=fitness[group].__getitem__, reverse=True)
+        for group, terms in enumerate(fitted)
     ]
+    descriptive = _descriptive_terms(prominent, groups, factors["dscore"], [len(terms) for terms in explaining])
     chosen = {
-        "se": explained,
-        "dscore": _descriptive_terms(level, groups, usable["dscore"], [len(t) for t in explained]),
+        name: [level.terms[terms].tolist() for terms in labels]
+        for name, labels in (("se", explaining), ("dscore", descriptive))
     }
-    passages = [Passages(vectors, rows) for rows in members]
-    worded = {}
-    for name in LABELLERS:
-        terms = [level.terms[list(label)].tolist() for label in chosen[name]]
-        worded[name] = _word_siblings(vectors, passages, members, terms, parent.taken[name])
-    return [_naming({name: worded[name][group] for name in LABELLERS}, parent, vectors) for group in range(count)]
+    return word_siblings(vectors, members, chosen, parent)
 
 
-def _explaining_terms(level: Level, groups: Indexes, usable: Floats) -> list[list[int]]:
+def _explaining_terms(level: Level, groups: Indexes, factors: Floats) -> list[list[int]]:
     """SE: of the terms that a group's members share, those that lead a reader to it."""
     filed = groups >= 0
-    if not filed.any() or not len(level.terms):
-        return [[] for _ in range(usable.shape[1])]
-    inner = Level(
-        level.rows[filed], level.points[filed], level.terms, level.recall[:, filed], level.directions, level.quality
-    )
-    reader = Reader(inner, usable.shape[1])
-    for _ in range(reading.MOST_TERMS):
-        if not reader.extend(groups[filed], usable):
+    inner = replace(level, rows=level.rows[filed], points=level.points[filed], recall=level.recall[:, filed])
+    reader = Reader(inner, factors.shape[1])
+    for _ in range(MOST_TERMS if len(level.terms) else 0):
+        if not reader.extend(groups[filed], factors):
             break
     return reader.labels
 
 
-def _descriptive_terms(level: Level, groups: Indexes, usable: Floats, lengths: Sequence[int]) -> list[list[int]]:
+def _descriptive_terms(prominent: Floats, groups: Indexes, factors: Floats, lengths: Sequence[int]) -> list[list[int]]:
     """DScore: the best term, then the best for the members that no term describes yet.
 
     A resource counts towards a term's DF as far as the term is prominent in it.
     """
     labels: list[list[int]] = [[] for _ in lengths]
-    if not len(level.terms):
-        return labels
-    prominent = level.recall.mean(axis=0)
     in_parent = prominent.sum(axis=0)
-    parent_ranks = ranks(in_parent)
-    taken = np.zeros(len(level.terms), bool)
+    parent_ranks, free = ranks(in_parent), np.ones(len(in_parent), np.float32)
     for group in np.argsort(-np.bincount(groups + 1, minlength=len(lengths) + 1)[1:], kind="stable").tolist():
         rows = prominent[groups == group]
-        undescribed, inside = np.ones(len(rows), np.float32), rows.sum(axis=0)
-        own = usable[:, group] * inside / np.maximum(in_parent, 1e-6)
+        undescribed = np.ones(len(rows), np.float32)
+        own = factors[:, group] * rows.sum(axis=0) / np.maximum(in_parent, 1e-6)
         for step in range(max(1, lengths[group])):
-            frequencies = (undescribed @ rows) * (own > 0) * ~taken
-            # The minimum DF: a term must describe a good part of what the best one does, and mostly here.
+            frequencies = (undescribed @ rows) * (own > 0) * free
+            # The minimum DF: a term must describe nearly as many as the best one does, and mostly here.
             telling = frequencies * own
-            if telling.max() <= (D_STOP * len(rows) * 0.3 if step else 0):
+            if telling.max(initial=0) <= (D_STOP * len(rows) if step else 0):
                 break
             scores = dscore(frequencies, undescribed.sum(), parent_ranks)
-            term = int(np.where(telling >= D_MIN * 4 * telling.max(), scores, -np.inf).argmax())
+            term = int(np.where(telling >= D_MIN * telling.max(), scores, -np.inf).argmax())
             labels[group].append(term)
-            taken[term] = True
+            free[term] = 0
             undescribed *= 1 - rows[:, term]
     return labels
-
-
-def _word_siblings(
-    vectors: Vectors,
-    passages: Sequence[Passages],
-    members: Sequence[Indexes],
-    terms: Sequence[list[int]],
-    taken: frozenset[int],
-) -> list[list[Phrase]]:
-    """Each sibling's terms as phrases. No sibling takes another's first term, so no two labels are equal."""
-    heads = frozenset(label[0] for label in terms if label)
-    worded: list[list[Phrase]] = []
-    for passage, label in zip(passages, terms, strict=True):
-        phrases, used = list[Phrase](), set[int]()
-        for term in label:
-            if term not in used:
-                agreement = TERM_AGREEMENT if phrases else NAME_AGREEMENT
-                phrase = passage.phrase(term, agreement, label, taken | used | heads - {label[0]})
-                if sum(len(p.text) + 3 for p in phrases) + len(phrase.text) <= LONGEST_LABEL:
-                    phrases.append(phrase)
-                    used |= phrase.terms
-        worded.append(phrases)
-    for phrases, rows in zip(worded, members, strict=True):
-        if not phrases:
-            names = {other[0].text.casefold() for other in worded if other}
-            phrases.append(_last_resort(vectors, rows, taken | heads, names))
-            heads |= phrases[0].terms
-    return worded
-
-
-def _last_resort(vectors: Vectors, rows: Indexes, taken: frozenset[int], names: set[str]) -> Phrase:
-    """For a topic whose members share no usable term: the most telling word of any, or else a number."""
-    present = vectors.present[rows[:100]]
-    terms, counts = np.unique(present.indices, return_counts=True)
-    scores = counts * vectors.quality[terms] * vectors.rarity[terms] * ~np.isin(terms, list(taken))
-    if scores.any():
-        term = int(terms[scores.argmax()])
-        return Phrase(vectors.vocabulary.spellings[term], frozenset([term]))
-    return Phrase(next(name for n in range(1, len(names) + 2) if (name := f"#{n}") not in names), frozenset())
-
-
-def _naming(worded: Mapping[str, list[Phrase]], parent: Naming, vectors: Vectors) -> Naming:
-    labels, taken, names = {}, {}, {}
-    for labeller, (name, *others) in worded.items():
-        labels[labeller] = Label(_capitalised(name.text, vectors), tuple(phrase.text for phrase in others))
-        names[labeller] = parent.names[labeller] | name.terms
-        taken[labeller] = names[labeller].union(*(phrase.terms for phrase in others if BAN_ALL))
-    return Naming(labels, sorted({term for phrase in worded["se"] for term in phrase.terms}), taken, names)
-
-
-def _capitalised(name: str, vectors: Vectors) -> str:
-    """A name starts with a capital, unless nobody ever writes it so ("kubectl", "iPhone")."""
-    first = name.replace("-", " ").split()[0]
-    written = vectors.vocabulary.token_numbers
-    ordinary = first.islower() and first.isalpha() and (first.capitalize() in written or len(vectors.resources) < 200)
-    return name[0].upper() + name[1:] if ordinary else name

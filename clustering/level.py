@@ -6,12 +6,14 @@ from typing import Self
 import numpy as np
 from scipy import linalg, sparse
 
-from clustering.arrays import Floats, Indexes, Matrix, spans, unit_rows, unit_sparse_rows
+from clustering.arrays import Floats, Indexes, Matrix, among, spans, unit_rows, unit_sparse_rows
 from clustering.vectors import Vectors
 
-CANDIDATES = 500
+CANDIDATES = 400
 LOCALITY = 0.5
 MEANING = 0.7
+DIMS = 48
+DPER = 3
 _EXACT_ROWS = 120
 
 
@@ -27,8 +29,9 @@ class Space:
     meaning_axes: Floats | None = None
 
     @classmethod
-    def fit(cls, vectors: Vectors, rows: Indexes, sizes: Indexes, dimensions: int, seed: int) -> Self:
-        """`sizes` says how many resources each row stands for."""
+    def fit(cls, vectors: Vectors, rows: Indexes, sizes: Indexes, width: int, seed: int) -> Self:
+        """`sizes` says how many resources each row stands for; `width`, how many children are wanted."""
+        dimensions = min(DIMS, 4 + DPER * width)
         cells, lengths = _cells(vectors.subject, rows)
         terms, columns = np.unique(vectors.subject.indices[cells], return_inverse=True)
         shared = np.bincount(columns, np.repeat(sizes, lengths)) > 1
@@ -68,12 +71,13 @@ class Level:
     recall: Floats
     directions: Floats
     quality: Floats
+    present: Floats
 
     @classmethod
     def of(cls, space: Space, rows: Indexes, banned: frozenset[int]) -> Self:
         vectors, points = space.vectors, space.points(rows)
-        recall = [select(matrix, rows, space.terms) for matrix in (vectors.by_name, vectors.by_content)]
-        quality = vectors.quality[space.terms] * ~np.isin(space.terms, list(banned))
+        recall = [select(matrix, rows, space.terms) for matrix in vectors.recall]
+        quality = vectors.quality[space.terms] * ~among(space.terms, banned)
         mass = sum(np.bincount(m.indices, m.data, len(quality)) for m in recall) * quality * vectors.rarity[space.terms]
         chosen = np.sort(
             np.argsort(-mass, kind="stable")[: min(CANDIDATES, 4 * len(rows) + 20, np.count_nonzero(mass))]
@@ -82,11 +86,12 @@ class Level:
         dense = recall_of(vectors, rows, terms)
         mean = dense.mean(axis=0)
         directions = unit_rows(mean.T @ points)
-        return cls(rows, points, terms, dense, directions, quality[chosen])
+        present = select(vectors.present, rows, terms).toarray()
+        return cls(rows, points, terms, dense, directions, quality[chosen], present)
 
 
 def recall_of(vectors: Vectors, rows: Indexes, terms: Indexes) -> Floats:
-    views = [select(matrix, rows, terms).toarray() for matrix in (vectors.by_name, vectors.by_content)]
+    views = [select(matrix, rows, terms).toarray() for matrix in vectors.recall]
     return np.stack(views) * vectors.rarity[terms]  # type: ignore[no-any-return]
 
 

@@ -2,25 +2,30 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from clustering.arrays import Indexes, evenly
-from clustering.text import write_phrase
+from clustering.text import is_unspaced, write_phrase
 from clustering.vectors import CONTENT, Vectors
 from clustering.vocabulary import NO_TERM
 
 _MEMBERS_READ = 32
 _TOKENS_READ = 250
-_LONGEST = 3
-_LINKS = frozenset({"of", "de", "di", "du", "der", "des"})
-HEADING_VOTES = 3
-_MARGIN = 8
+_USES_READ = 20
+_HEADING_VOTES = 3
+_EVERYWHERE = 0.7
+#: How many words a phrase may add to its term.
+_REACH = 2
+_OFFSETS = np.arange(-_REACH, _REACH + 1)
+
+#: One occurrence of a term: the terms around it, then their tokens, its votes, and its resource.
+Use = list[int]
+_TOKENS, _VOTES, _OWNER = len(_OFFSETS), -2, -1
 
 
-@dataclass(frozen=True)
-class Phrase:
+class Phrase(NamedTuple):
     text: str
     terms: frozenset[int]
 
@@ -30,7 +35,7 @@ class Passages:
 
     def __init__(self, vectors: Vectors, rows: Indexes) -> None:
         self.vectors, vocabulary = vectors, vectors.vocabulary
-        rows = evenly(rows, _MEMBERS_READ)
+        self.rows = rows = evenly(rows, _MEMBERS_READ)
         tokens, owners, votes = [], [], []
         for attribute, weights in vectors.weights.items():
             stream, read = vocabulary.streams[attribute], rows[weights[rows] > 0]
@@ -39,8 +44,8 @@ class Passages:
             part[np.cumsum(lengths) - 1] = 0  # token 0 ends a phrase
             tokens.append(part)
             owners.append(np.repeat(read, lengths))
-            votes.append(np.full(len(part), 1 if attribute == CONTENT else HEADING_VOTES))
-        margin = np.zeros(_MARGIN, np.int32)
+            votes.append(np.full(len(part), 1 if attribute == CONTENT else _HEADING_VOTES))
+        margin = np.zeros(_REACH, np.int32)
         self._tokens, self._owners, self._votes = (np.concatenate([*p, margin]) for p in (tokens, owners, votes))
         self._terms = vocabulary.term_of[self._tokens]
 
@@ -49,54 +54,48 @@ class Passages:
 
         `partners` are in the label anyway, so less agreement is enough for them.
         """
-        uses = np.flatnonzero(self._terms == term)
-        if not len(uses):
+        uses = self._uses(term)
+        if not uses:
             return Phrase(self.vectors.vocabulary.spellings[term], frozenset([term]))
-        uses = evenly(uses, 2 * _MEMBERS_READ)
-        total, first, last, terms = self._votes[uses].sum(), 0, 0, {term}
-        while len(terms) < _LONGEST and last - first < _LONGEST:
-            options = [self._neighbour(uses, edge, side, terms, avoided) for edge, side in ((first, -1), (last, 1))]
-            votes, offset, neighbour = max(options)
-            followed = uses[self._terms[uses + offset] == neighbour]
-            needed = agreement / 2 if neighbour in partners else agreement
-            if votes < needed * total or len(set(self._owners[followed].tolist())) < 2:
+        total, first, last = sum([use[_VOTES] for use in uses]), _REACH, _REACH
+        while last - first < _REACH and not is_unspaced(self.vectors.vocabulary.stems[term]):
+            closed = {*avoided, *self.vectors.forms_of(uses[0][first : last + 1])}
+            votes, place, neighbour = max(self._neighbour(uses, place, closed) for place in (first - 1, last + 1))
+            if votes < total * (agreement / 2 if neighbour in partners else agreement):
                 break
-            uses, first, last = followed, min(first, offset), max(last, offset)
-            terms.add(neighbour)
-        return Phrase(self._spelled(uses, first, last), frozenset(terms))
+            followed = [use for use in uses if use[place] == neighbour]
+            if len({use[_OWNER] for use in followed}) < 2:  # one document's habit is no phrase
+                break
+            uses, first, last = followed, min(first, place), max(last, place)
+        return Phrase(self._spelled(uses, first, last), frozenset(uses[0][first : last + 1]))
 
-    def _neighbour(
-        self, uses: Indexes, edge: int, side: int, terms: set[int], avoided: Collection[int]
-    ) -> tuple[int, int, int]:
-        """The votes, offset and term of the commonest neighbour on one side, over a link such as "of" too."""
-        tokens, quality, tally = self.vectors.vocabulary.tokens, self.vectors.quality, Counter[tuple[int, int]]()
-        places = uses + edge + side
-        beside = zip(
-            self._terms[places].tolist(),
-            self._tokens[places].tolist(),
-            self._terms[places + side].tolist(),
-            self._votes[uses].tolist(),
-            strict=True,
-        )
-        for neighbour, token, beyond, votes in beside:
-            if neighbour != NO_TERM:
-                tally[edge + side, neighbour] += votes
-            elif beyond != NO_TERM and tokens[token] in _LINKS:
-                tally[edge + 2 * side, beyond] += votes
-        for (offset, neighbour), votes in tally.most_common(1):
-            if quality[neighbour] and neighbour not in terms and neighbour not in avoided:
-                return votes, offset, neighbour
-        return 0, 0, NO_TERM
+    def _uses(self, term: int) -> list[Use]:
+        found = evenly(np.flatnonzero(self._terms == term), _USES_READ)[:, None]
+        around = found + _OFFSETS
+        columns = [self._terms[around], self._tokens[around], self._votes[found], self._owners[found]]
+        return np.concatenate(columns, axis=1).tolist()
 
-    def _spelled(self, uses: Indexes, first: int, last: int) -> str:
+    def _neighbour(self, uses: list[Use], place: int, closed: set[int]) -> tuple[int, int, int]:
+        """The votes, place and term of the commonest neighbour at a place; no votes if it may not be shown."""
+        tally: dict[int, int] = {}
+        for use in uses:
+            tally[use[place]] = tally.get(use[place], 0) + use[_VOTES]
+        neighbour, vectors = max(tally, key=tally.__getitem__), self.vectors
+        if neighbour == NO_TERM or neighbour in closed or not vectors.quality[neighbour]:
+            return 0, place, NO_TERM
+        everywhere = vectors.frequencies[neighbour] > _EVERYWHERE * len(vectors.resources)
+        return 0 if everywhere else tally[neighbour], place, neighbour
+
+    def _spelled(self, uses: list[Use], first: int, last: int) -> str:
         """Headings decide the form ("management", not "manager"); running text decides the case."""
         tokens = self.vectors.vocabulary.tokens
-        spans = map(tuple, self._tokens[uses[:, None] + np.arange(first, last + 1)].tolist())
-        forms, cases = Counter[str](), Counter[str]()
-        for (span, votes), times in Counter(zip(spans, self._votes[uses].tolist(), strict=True)).items():
+        forms: dict[str, int] = {}
+        cases: dict[str, int] = {}
+        spans = Counter([(use[_VOTES], *use[_TOKENS + first : _TOKENS + last + 1]) for use in uses])
+        for (votes, *span), times in spans.items():
             text = write_phrase([tokens[token] for token in span])
             text = text.replace("_", " ") if text.islower() else text
-            forms[text.lower()] += votes * times
-            cases[text] += times * (3 if votes == 1 else 1) * (2 if text.islower() else 1)
+            forms[text.lower()] = forms.get(text.lower(), 0) + votes * times
+            cases[text] = cases.get(text, 0) + times * (3 if votes == 1 else 1) * (2 if text.islower() else 1)
         form = max(forms, key=forms.__getitem__)
-        return max((text for text in cases if text.lower() == form), key=cases.__getitem__)
+        return max([text for text in cases if text.lower() == form], key=cases.__getitem__)

@@ -38,8 +38,6 @@ def distances(attributes: Attributes, report: Callable[[float], None] = lambda _
     size = attributes.counts.shape[0]
     weighed = np.flatnonzero(attributes.weights)
     alpha = attributes.weights[weighed]
-    if not len(weighed):
-        return np.ones(size * (size - 1) // 2)
     parts = [_tf_idf(attributes.counts[:, np.flatnonzero(attributes.attribute_of == i)]) for i in weighed]
     empty = np.column_stack([np.diff(part.indptr) == 0 for part in parts]).astype(float)
     vectors = sparse.hstack([part * np.sqrt(a) for part, a in zip(parts, alpha, strict=True)], format="csr")

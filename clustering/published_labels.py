@@ -10,13 +10,13 @@ from scipy import sparse
 from clustering.arrays import Floats, Indexes, document_frequencies
 from clustering.dscore import dscore, ranks
 from clustering.explanation import Shares
-from clustering.labels import LONGEST_LABEL
 from clustering.outline import Branch, rows_below
 from clustering.published import Attributes
-from clustering.text import words
+from clustering.text import word_of, words
 from clustering.tree import Label
 from clustering.vectors import Vectors
 from clustering.vocabulary import name_counts
+from clustering.wording import LONGEST_LABEL
 
 _SHOWN = 4
 _MINIMUM_DF = 2
@@ -34,7 +34,7 @@ class Elements:
         vocabulary, resources = vectors.vocabulary, vectors.resources
         named = {attribute for resource in resources for attribute in resource.names}
         barred = {
-            token.lstrip(".-/_'").lower()
+            word_of(token).lower()
             for token, term in zip(vocabulary.tokens, vocabulary.term_of.tolist(), strict=True)
             if term in banned
         }
@@ -45,11 +45,12 @@ class Elements:
             parts.append(counts[:, used].astype(float))
             spellings += [names[column] for column in used]
             alpha.append(weights.get(attribute, 0.0) if len(used) else 0.0)
+        alpha[0] = float(not any(alpha))  # with nothing to weigh, an empty attribute takes the weight
         if barred:
             spellings = [name if barred.isdisjoint(words(name.lower())) else "" for name in spellings]
         attribute_of = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
         counts = sparse.hstack(parts, format="csr")
-        return cls(Attributes(counts, attribute_of, np.array(alpha) / (sum(alpha) or 1)), spellings)
+        return cls(Attributes(counts, attribute_of, np.array(alpha) / sum(alpha)), spellings)
 
 
 def label_published(elements: Elements, branches: Sequence[Branch]) -> None:

@@ -10,13 +10,14 @@ import numpy as np
 from clustering.arrays import Floats, Indexes, one_hot
 from clustering.level import Level
 
-MATCH = 3.3
+MATCH = 3.8
 FIRST = 0.76
-RELATED = 1.5
+RELATED = 1.3
 COHERENCE = 0.5
-PATIENCE = 1.0
-WORD_COST = 0.007
+PATIENCE = 0.5
+WORD_COST = 0.0075
 MOST_TERMS = 5
+STAKES = 0.2
 
 
 class Reader:
@@ -38,7 +39,7 @@ class Reader:
         moving_costs: (rows, labels). With them, a term is also credited for the rows that it would win over.
         """
         gains = self._gains(groups, moving_costs) * allowed
-        floors = np.where(self._lengths > 0, WORD_COST * len(groups), 0)
+        floors = np.where(self._lengths > 0, WORD_COST * len(groups) * (1000 / len(groups)) ** STAKES, 0)
         grown, terms = [], []
         for label in np.argsort(-gains.max(axis=0), kind="stable").tolist():
             term = int(gains[:, label].argmax())

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering import reader as reading
-from clustering.arrays import Floats, Indexes, one_hot
-from clustering.level import Level, Space, recall_of
+from clustering.arrays import Floats, Indexes, largest, one_hot
+from clustering.level import Level, Space, recall_of, select
 from clustering.reader import Reader
 from clustering.splitting import centres
 
@@ -16,6 +16,8 @@ BALANCE = 0.2
 FIRST_MOVE = 1
 #: What moving a resource out of the topic that it had in the previous tree must save.
 LOYALTY = 2.5
+ALIKE = 0.4
+MOST_LOOSE = 20
 _BATCH = 20_000
 _NEVER = 1e3
 
@@ -31,29 +33,35 @@ class Fit:
         loyalty = LOYALTY * one_hot(before, len(self.centres))
         return self.crowding - COHESION * (points @ self.centres.T) - loyalty  # type: ignore[no-any-return]
 
-    def file(self, space: Space, rows: Indexes, before: Indexes, closed: Indexes) -> tuple[Indexes, Floats]:
-        """The best open group for each row, and the cost of finding the row there."""
-        level, groups, costs = self.reader.level, [], []
-        terms = level.terms[[term for label in self.reader.labels for term in label]]
+    def file(self, space: Space, rows: Indexes, before: Indexes) -> Indexes:
+        """The best group for each row, or -1 for the few to which no label leads."""
+        level, labels = self.reader.level, self.reader.labels
+        terms = level.terms[[term for label in labels for term in label]]
+        owners = one_hot(np.repeat(np.arange(len(labels)), [len(label) for label in labels]), len(labels))
+        groups, misfit = np.empty(len(rows), int), np.empty(len(rows))
         for start in range(0, len(rows), _BATCH):
-            batch = rows[start : start + _BATCH]
+            part = slice(start, start + _BATCH)
             if len(rows) == len(level.rows):
                 points, finding = level.points, self.reader.costs()
             else:
-                points = space.points(batch)
-                finding = self.reader.costs_of(recall_of(space.vectors, batch, terms), points)
-            total = finding + self.standing_costs(points, before[start : start + _BATCH])
-            total[:, closed] = _NEVER
-            groups.append(total.argmin(axis=1))
-            costs.append(finding[np.arange(len(batch)), groups[-1]])
-        return np.concatenate(groups), np.concatenate(costs)
+                points = space.points(rows[part])
+                finding = self.reader.costs_of(recall_of(space.vectors, rows[part], terms), points)
+            total = finding + self.standing_costs(points, before[part]) + _NEVER * ~owners.any(axis=0)
+            groups[part] = total.argmin(axis=1)
+            chosen = np.arange(len(points)), groups[part]
+            named = (select(space.vectors.present, rows[part], terms) @ owners)[chosen] > 0
+            likeness = (points @ self.centres.T)[chosen]
+            misfit[part] = np.where(named | (likeness > ALIKE) | (before[part] == groups[part]), 0, finding[chosen])
+        groups[largest(misfit, min(MOST_LOOSE, len(rows) // 5))] = -1
+        return groups
 
 
-def refine(level: Level, groups: Indexes, before: Indexes, count: int, allowed: Floats) -> Fit:
+def refine(level: Level, groups: Indexes, before: Indexes, allowed: Floats) -> Fit:
     """Grow all labels a term at a time, refiling after each; then start again from the better groups.
 
     before: each row's group in the previous tree, or -1.
     """
+    count = allowed.shape[1]
     for _ in range(ROUNDS):
         sizes = np.bincount(groups, minlength=count).astype(np.float32)
         means = np.zeros((count, level.points.shape[1]), np.float32)

@@ -6,8 +6,12 @@ from scipy.cluster import hierarchy
 from clustering.arrays import Floats, Indexes, evenly, one_hot, unit_rows
 from clustering.level import Level
 
-_AGGLOMERATED_ROWS = 1_500
+SMALLEST_TOPIC = 3
+_AGGLOMERATED_ROWS = 1_000
 _SETTLING_PASSES = 4
+HEADING = 0.5
+NEARLY_ALL = 0.7
+HP = 2
 
 
 def first_groups(level: Level, count: int, theta: float) -> Indexes:
@@ -45,24 +49,30 @@ def neighbourly_order(similarity: Floats) -> list[int]:
 
 
 def _collapse(level: Level, groups: Indexes, theta: float) -> Indexes:
-    """Join groups that hold together for the same reason.
+    """Join groups that hold together for the same reason, so that a subject lies in one place.
 
     A group's explanation is, for each term, the share of its pairs in which both have it, beyond the
     share in the whole topic. The published product over all terms is near 0 for any real text, so two
-    explanations are compared by their cosine.
+    explanations are compared by their cosine. Two groups also have the same reason if more than θ of
+    the pairs across them share a word by which both are known, and which much of the topic lacks.
     """
-    recall = level.recall.max(axis=0)
     members = one_hot(groups, int(groups.max()) + 1)
-    sums, sizes = members.T @ recall, members.sum(axis=0)
-    usual = recall.mean(axis=0) ** 2
+    sums, sizes = members.T @ level.present, members.sum(axis=0)
+    usual = level.present.mean(axis=0)
+    # A word that most members merely mention is less of a reason than one that they are about.
+    prominence = np.sqrt(level.recall.mean(axis=0).sum(axis=0) / (1 + level.present.sum(axis=0)))
+    headings = members.T @ (level.recall[0] > HEADING) * (usual < NEARLY_ALL)
     for _ in range(len(sizes) - 2):
-        reasons = unit_rows(np.maximum((sums / np.maximum(sizes, 1)[:, None]) ** 2 - usual, 0))
-        alike = np.triu(reasons @ reasons.T, 1)
+        divisors = np.maximum(sizes, 1)[:, None]
+        reasons = unit_rows(np.maximum((sums / divisors) ** 2 - usual**2, 0) * prominence)
+        shares = (headings / divisors)[:, (headings > theta * divisors).sum(axis=0) > 1]
+        headed = (shares[:, None] * shares).max(axis=2, initial=0) ** HP
+        alike = np.triu(np.maximum(reasons @ reasons.T, headed), 1)
         kept, joined = divmod(int(alike.argmax()), len(sizes))
         if alike[kept, joined] <= theta:
             break
         groups = np.where(groups == joined, kept, groups)
-        sums[kept] += sums[joined]
-        sizes[kept] += sizes[joined]
-        sums[joined] = sizes[joined] = 0
+        for totals in (sums, headings, sizes):
+            totals[kept] += totals[joined]
+            totals[joined] = 0
     return renumbered(groups)

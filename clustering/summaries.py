@@ -1,5 +1,6 @@
 """What a finished topic says about itself: its explanation for people, and its profile for filing."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -69,5 +70,5 @@ def _sums(matrix: Matrix, groups: Sequence[Indexes]) -> Iterator[tuple[Indexes, 
         members = sparse.csr_array((np.ones(len(rows), np.float32), rows, starts), shape=(len(batch), matrix.shape[0]))
         sums = members @ matrix
         bounds = sums.indptr.tolist()
-        for start, end in zip(bounds, bounds[1:], strict=False):
+        for start, end in itertools.pairwise(bounds):
             yield sums.indices[start:end], sums.data[start:end]

@@ -88,6 +88,11 @@ class Vocabulary:
         wanted = {stem for language in self.languages for stem in stem_words(lowered, language)}
         return {term for term, stem in enumerate(self.stems) if stem in wanted} if wanted else set()
 
+    def terms_in(self, label: str) -> set[int]:
+        """The terms of a label that was written from these tokens."""
+        forms = {form for word in split_words(label) for form in (word, word.lower(), "-" + word, "_" + word)}
+        return {int(self.term_of[self.token_numbers[form]]) for form in forms & self.token_numbers.keys()} - {NO_TERM}
+
     def _token_uses(self, rows: Mask) -> Indexes:
         uses = np.zeros(len(self.tokens), np.int64)
         for stream in self.streams.values():
