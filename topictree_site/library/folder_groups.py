@@ -47,6 +47,8 @@ def read_folder_groups(rows: Iterable[Sequence[object]]) -> FolderGroups:
             raise Refused(message % {"row": number})
         parts = map(tidy, re.split(r"[/\\]", row[folder_columns[0]]))
         named.setdefault("/".join(part for part in parts if part not in ("", ".")), set()).update(names)
+    if not named:
+        raise Refused(_("The table of folders and groups has no rows."))
     return {path: _groups(path, names) for path, names in named.items()}
 
 

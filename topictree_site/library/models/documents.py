@@ -87,7 +87,7 @@ class Document(models.Model):
 
     class Meta:
         indexes = [
-            models.Index("folder", Lower("title"), name="document_listing"),
+            models.Index("folder", Lower("title"), "id", "readership", "binned_at", "dossier", name="document_listing"),
             models.Index(fields=["collection", "source_id"], name="document_source"),
             models.Index(fields=["original"], condition=models.Q(original__gt=""), name="document_original"),
             models.Index(
