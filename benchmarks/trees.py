@@ -38,7 +38,7 @@ def transaction_times() -> Iterator[list[float]]:
         yield times
 
 
-def run_waiting_jobs() -> None:
+def run_waiting_jobs(*_started: object) -> None:
     from topictree_site.jobs.models import Job
     from topictree_site.jobs.running import execute
 
@@ -88,11 +88,11 @@ def steps(corpus: Path, scratch: Path) -> Iterator[Step]:
     yield "  then, in a worker", run_waiting_jobs
     yield "bin a document", lambda: binning.bin_documents(admin, [other])
     yield "  then, in a worker, for 2 builds", run_waiting_jobs
-    largest = collection.folders.exclude(parent=None).with_counts(admin).order_by("-total")[0]
+    largest = collection.root.children.order_by("-counts__total")[0]
     board = Group.objects.create(name=corpus.name)
-    yield f"restrict {largest.total:,} documents", lambda: restrict_folder(admin, largest, [board])
+    yield f"restrict {largest.documents.count():,} documents", lambda: restrict_folder(admin, largest, [board])
     yield "  then, in a worker, for 2 builds", run_waiting_jobs
-    yield "make the first build live again", lambda: (start_restoring(first), run_waiting_jobs())
+    yield "make the first build live again", lambda: run_waiting_jobs(start_restoring(first))
 
     def tree() -> outline.Outline:
         return outline.outline_of(collection, admin, "se")
@@ -100,8 +100,8 @@ def steps(corpus: Path, scratch: Path) -> Iterator[Step]:
     yield "export JSON", lambda: deque(listing.listed(tree(), "json"), 0)
     yield "export CSV", lambda: deque(listing.listed(tree(), "csv"), 0)
     yield "export ZIP", lambda: deque(folders.zipped(tree()), 0)
-    yield "adopt the tree", lambda: (adoption.start_adopting(collection, "se", admin), run_waiting_jobs())
-    yield "undo the adoption", lambda: (adoption.start_undoing(collection, admin), run_waiting_jobs())
+    yield "adopt the tree", lambda: run_waiting_jobs(adoption.start_adopting(collection, "se", admin))
+    yield "undo the adoption", lambda: run_waiting_jobs(adoption.start_undoing(collection, admin))
 
 
 def main(names: list[str]) -> None:

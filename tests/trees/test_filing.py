@@ -16,7 +16,9 @@ from topictree_site.workflows.schedules import resume_upkeep, start_due_rebuilds
 
 def test_a_new_document_is_filed_and_nothing_else_moves(office, load, topic_of, check_counts):
     def state():
-        return list(Placement.objects.order_by("pk").values()[:60]), list(Facet.objects.values_list("labels"))
+        return list(Placement.objects.order_by("pk").values()[:60]), list(
+            Facet.objects.order_by("pk").values_list("labels")
+        )
 
     before = state()
     (new,) = load(notes("payroll", 1, start=20))

@@ -4,6 +4,7 @@ from django.contrib.auth.models import Group
 from clustering.tree import Label, Topic, Tree
 from tests.trees.conftest import notes
 from topictree_site.library.models import Document
+from topictree_site.trees import reading
 from topictree_site.trees.publishing import store_build
 from topictree_site.trees.reading import TreeView
 from topictree_site.workflows.restricting import restrict_folder
@@ -79,3 +80,20 @@ def test_counts_narrow_to_hits(office, view, topic_of):
 def test_an_outsider_sees_nothing(office, view, outsider):
     assert (view(outsider).count, view(outsider).top, view(outsider).everything()) == (0, [], [])
     assert view(outsider).dossier_of(office["payroll"][0]) is None
+
+
+def test_a_preloaded_way_needs_no_more_queries(office, view, topic_of, django_assert_num_queries):
+    topic, tree = topic_of(office["payroll"][0]), view()
+    expected = (view().top, view().children([topic]), {topic.pk: topic})
+    tree.preload([topic.pk])
+    with django_assert_num_queries(0):
+        assert (tree.top, tree.children([topic]), tree.by_id([topic.pk])) == expected
+    assert tree.narrowed([office["payroll"][0].pk]).top == [topic]
+
+
+def test_a_large_dossier_is_shown_by_its_newest(collection, load, reader, monkeypatch):
+    monkeypatch.setattr(reading, "_OLDER_VERSIONS_READ", 1)
+    documents = load(notes("payroll", 4))
+    tree = Tree([Topic(dossiers=[[str(document.pk) for document in documents]])])
+    view = TreeView(store_build(collection, {collection.root.readership_id: tree}), reader)
+    assert [(row.document.pk, row.size) for row in view.dossiers({None: (0, 5)})[None].rows] == [(documents[3].pk, 4)]

@@ -80,7 +80,7 @@ def changes(request: Request, pk: int) -> HttpResponse:
         rows = report.moved.values_list("document", "document__title", "moved_from", "topic")
         page = Paginator(rows, PAGE_ROWS).get_page(request.GET.get("page"))
         moves = [
-            (document, title, report.old_topics.get(before), report.new_topics.get(after))
+            (document, title, report.old_topics.get(before or 0), report.new_topics.get(after))
             for document, title, before, after in page
         ]
         context |= {"report": report, "page": page, "moves": moves}

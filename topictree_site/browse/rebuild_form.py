@@ -94,7 +94,7 @@ class RebuildForm(forms.Form):
         return TreeSettings.from_dict(self.last.to_dict() | chosen | {"weights": weights})
 
 
-class ScheduleForm(forms.ModelForm):  # type: ignore[type-arg]
+class ScheduleForm(forms.ModelForm):
     class Meta:
         model = Schedule
         fields = ["rhythm"]

@@ -238,7 +238,7 @@ class CorrectionQuerySet(models.QuerySet["Correction"]):
 
         def may_read(field: str) -> models.Q:
             readable = models.Exists(documents.filter(pk=models.OuterRef(field)))
-            return models.Q(**{field: None}) | readable
+            return models.Q(**{field: None}) | models.Q(readable)
 
         corrections = self.filter(
             may_read("document"),

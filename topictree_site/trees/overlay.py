@@ -134,7 +134,7 @@ def _rename(build: Build, corrections: Sequence[Correction]) -> None:
     if corrections:
         by_key = defaultdict(list)
         for correction in corrections:
-            by_key[correction.topic_key].append(correction)
+            by_key[correction.topic_key or 0].append(correction)
         readerships = Readerships(build.collection_id)
         named = Facet.objects.filter(topic__build=build, topic__key__in=list(by_key))
         for pk, key, readership in named.values_list("pk", "topic__key", "readership"):

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple, Self
 
 from django.contrib.auth.models import Group
-from django.db.models import Count, F, QuerySet, Window
+from django.db.models import Count, F, Q, QuerySet, Window
 from django.db.models.functions import Coalesce, RowNumber
 from django.utils.translation import gettext as _
 
@@ -27,6 +27,8 @@ from topictree_site.trees.models import (
 
 # Further readerships' topics join the top level while it stays this short.
 TOP_LEVEL_ROWS = 24
+# Reading this many rows in vain is quicker than having the database pick the newest of each dossier.
+_OLDER_VERSIONS_READ = 300
 
 _TOPIC_FIELDS = ("key", "parent", "last", "ancestors", "breadth", "closeness")
 
@@ -104,11 +106,13 @@ class TreeView:
     def __init__(self, build: Build, user: Viewer) -> None:
         self.build, self.user = build, user
         self._hits: QuerySet[Document] | list[int] | None = None
+        self._preloaded: dict[int, list[ShownTopic]] = {}
 
     def narrowed(self, hits: QuerySet[Document] | Iterable[int]) -> Self:
         """The same tree with only these documents in it."""
         view = copy(self)
         view._hits = hits if isinstance(hits, QuerySet) else list(hits)
+        view._preloaded = {}
         for cached in ("top", "count", "_running_hits"):
             view.__dict__.pop(cached, None)
         return view
@@ -145,11 +149,12 @@ class TreeView:
         folded = [root for pk, root in self.roots.items() if pk not in self.spread]
         return [child for pk in self.spread for child in children[pk]] + self._counted(folded)
 
+    def preload(self, topic_ids: Iterable[int]) -> None:
+        """Reads the top level and these topics' children in one query, which then answers for all of them."""
+        self._preloaded = self._children_of([*self.spread, *topic_ids])
+
     def children(self, topics: Iterable[ShownTopic]) -> dict[int, list[ShownTopic]]:
-        children: dict[int, list[ShownTopic]] = {topic.pk: [] for topic in topics}
-        for child in self._shown(self._facets.filter(topic__parent__in=list(children))):
-            children[child.ancestors[-1]].append(child)
-        return children
+        return self._children_of(topic.pk for topic in topics)
 
     def topics(self, keys: Iterable[int]) -> list[ShownTopic]:
         """The topics with these lasting keys, in pre-order."""
@@ -162,7 +167,10 @@ class TreeView:
     def by_id(self, ids: Iterable[int]) -> dict[int, ShownTopic]:
         """Leaves out the roots that are spread over the top level, which no page shows."""
         wanted = set(ids).difference(self.spread)
-        return {topic.pk: topic for topic in self._shown(self._facets.filter(topic__in=wanted))}
+        found = [topic for level in self._preloaded.values() for topic in level if topic.pk in wanted]
+        if missing := wanted.difference(topic.pk for topic in found):
+            found += self._shown(self._facets.filter(topic__in=missing))
+        return {topic.pk: topic for topic in sorted(found, key=lambda topic: topic.pk)}
 
     def everything(self) -> list[ShownTopic]:
         """Every topic in pre-order, roots too."""
@@ -184,18 +192,17 @@ class TreeView:
 
     def dossiers(self, windows: Mapping[ShownTopic | None, tuple[int, int]]) -> dict[int | None, DossierPage]:
         """For each topic, the dossiers directly in it from `start` to before `stop`."""
-        spans = {topic and topic.pk: slice(*window) for topic, window in windows.items()}
+        spans = {topic.pk if topic else None: slice(*window) for topic, window in windows.items()}
         listed = self._listed(spans)
         sizes = {number: size for pk, span in spans.items() for number, size in listed[pk][span]}
-        newest = (
-            self.placements.filter(build=self.build, dossier__in=list(sizes))
-            .annotate(age=Window(RowNumber(), partition_by="dossier", order_by=NEWEST_FIRST))
-            .filter(age=1)
-            .values_list("dossier", DOSSIER_NAME, "document", "document__title", "document__type")
-        )
+        placed = self.placements.filter(build=self.build, dossier__in=list(sizes)).newest_first()
+        if sum(sizes.values()) > len(sizes) + _OLDER_VERSIONS_READ:
+            age = Window(RowNumber(), partition_by="dossier", order_by=NEWEST_FIRST)
+            placed = placed.annotate(age=age).filter(Q(age=1))
+        fields = placed.values_list("dossier", DOSSIER_NAME, "document", "document__title", "document__type")
         rows = {
             number: DossierRow(number, name or "", sizes[number], DocumentRow(*document))
-            for number, name, *document in newest
+            for number, name, *document in reversed(list(fields))
         }
         return {
             pk: DossierPage([rows[n] for n, _size in listed[pk][span] if n in rows], len(listed[pk]))
@@ -235,6 +242,13 @@ class TreeView:
     @property
     def _facets(self) -> FacetQuerySet:
         return Facet.objects.visible_to(self.user).filter(count__gt=0)
+
+    def _children_of(self, topic_ids: Iterable[int]) -> dict[int, list[ShownTopic]]:
+        children = {pk: list(self._preloaded.get(pk, ())) for pk in topic_ids}
+        if missing := [pk for pk in children if pk not in self._preloaded]:
+            for child in self._shown(self._facets.filter(topic__parent__in=missing)):
+                children[child.ancestors[-1]].append(child)
+        return children
 
     def _dossier(self, **lookup: Document | int) -> ShownDossier | None:
         placed = self.placements.filter(build=self.build, **lookup)

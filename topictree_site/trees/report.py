@@ -40,7 +40,7 @@ class Report:
 
 def what_changed(build: Build, user: Viewer) -> Report | None:
     """None for a first build, and once the one before is no longer kept."""
-    if not (previous := Build.objects.ready().filter(pk=build.previous_id).first()):
+    if not (previous := Build.objects.ready().filter(pk=build.previous_id or 0).first()):
         return None
     view = TreeView(build, user)
     old, new = _largest_first(TreeView(previous, user)), _largest_first(view)

@@ -176,7 +176,7 @@ def _hand_names_on(build: Build, new_readers: set[int]) -> None:
 
 def _forget_corrections_of_erased(collection_id: int) -> None:
     def is_erased(field: str) -> Q:
-        return Q(**{f"{field}__isnull": False}) & ~Exists(Document.objects.filter(pk=OuterRef(field)))
+        return Q(~Exists(Document.objects.filter(pk=OuterRef(field))), **{f"{field}__isnull": False})
 
     corrections = Correction.objects.filter(collection=collection_id)
     if corrections.filter(is_erased("document") | is_erased("other")).delete()[0]:

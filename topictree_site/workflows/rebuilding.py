@@ -1,6 +1,7 @@
 """Rebuilding a collection's tree, and going back to an earlier one."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.db.models import Count, Max
@@ -65,7 +66,7 @@ def rebuild_now(collection: Collection, settings: TreeSettings | None = None, *,
     for waiting in jobs_of(collection).filter(pk__lt=job.pk, state=State.QUEUED, user_id=None, in_foreground=False):
         if waiting.arguments.get("settings", {}).get("method") == settings.method:
             cancel(waiting)
-    return Build.objects.get(pk=job.result["build"])
+    return Build.objects.get(pk=(job.result or {})["build"])
 
 
 def start_restoring(build: Build, user: User | None = None) -> Job:
@@ -187,17 +188,16 @@ def _build_and_write(build: Build, progress: Progress) -> None:
             build.tree_settings,
             previous=previous[readership].tree if is_calm and readership in previous else None,
             corrections=Corrections(joined=corpus.joined, banned_words=build.banned_words),
-            progress=lambda stage, fraction, part=part: part(_(_BUILDER_STAGES.get(stage, stage)), fraction),
+            progress=partial(_report_stage, part),
         )
         corpus.resources = []
 
-    writer, saving = BuildWriter(build), progress.part(_BUILT, _SAVED)
+    writer, step = BuildWriter(build), (_SAVED - _BUILT) / max(len(trees), 1)
     for index, (readership, tree) in enumerate(trees.items()):
-        saving(_(SAVING), index / len(trees))
-        writer.write(
-            readership,
-            tree,
-            previous.get(readership),
-            corpora[readership].made_dossiers,
-            lambda fraction, index=index: saving(_(SAVING), (index + fraction) / len(trees)),
-        )
+        saving = partial(progress.part(_BUILT + index * step, _BUILT + (index + 1) * step), _(SAVING))
+        saving(0)
+        writer.write(readership, tree, previous.get(readership), corpora[readership].made_dossiers, saving)
+
+
+def _report_stage(progress: Callable[[str, float], None], stage: str, fraction: float) -> None:
+    progress(_(_BUILDER_STAGES.get(stage, stage)), fraction)
