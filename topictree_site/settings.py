@@ -24,6 +24,7 @@ DEBUG = env.bool("TOPICTREE_DEBUG", default=False)
 SECRET_KEY = env.str("TOPICTREE_SECRET_KEY", default="") or stored_secret_key(DATA_DIR)
 SITE_URL = env.str("TOPICTREE_URL", default="").rstrip("/")
 WORKERS = env.int("TOPICTREE_WORKERS", default=2)
+TOPICTREE_MODEL = env.str("TOPICTREE_MODEL", default="")
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if SITE_URL:
