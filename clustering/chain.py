@@ -18,12 +18,12 @@ _STEPS = np.subtract.outer(np.arange(LONGEST), np.arange(LONGEST))
 _PULLS = [(rate * np.exp(-0.5 * (_STEPS / width) ** 2)).astype(np.float32) for rate, width in _SCHEDULE]
 
 
-def fit_chain(points: Floats, alike: float, rng: np.random.Generator) -> Indexes:
+def fit_chain(points: Floats, longest: int, alike: float, rng: np.random.Generator) -> Indexes:
     """Each point's node, numbered along the chain without gaps.
 
     Nodes whose points have a mean cosine above `alike` are taken for one subject.
     """
-    chains = grow(points, min(len(points) // 2, LONGEST), rng)
+    chains = grow(points, min(longest, len(points) // 2, LONGEST), rng)
     nodes = min(chains, key=lambda nodes: criterion(points, nodes))
     for _ in range(2):
         nodes = _settle(points, _fuse(points, nodes, alike), alike)
@@ -44,7 +44,9 @@ def grow(points: Floats, longest: int, rng: np.random.Generator) -> Iterator[Ind
         yield winners
         if length >= longest:
             return
-        weights = insert_node(weights, int(np.bincount(winners).argmax()))
+        # A win counts as far as the node misses the point, or one large, uniform subject would draw every new node.
+        misses = 1 - np.einsum("ij,ij->i", points, weights[winners])
+        weights = insert_node(weights, int(np.bincount(winners, misses).argmax()))
         winners = (points @ weights.T).argmax(axis=1)
 
 
@@ -82,13 +84,13 @@ def untangle(similarity: Floats) -> Indexes:
     # One more node, equally far from all, closes the chain to a ring, so that its ends need no special case.
     padded = np.zeros((size + 1, size + 1))
     padded[:size, :size] = similarity
-    ring = np.arange(size + 1)
+    places = np.arange(size + 1)
+    ring, far_apart = places.copy(), places[:, None] + 2 <= places
     while True:
-        after = np.roll(ring, -1)
-        before = np.roll(ring, 1)
+        before, after = ring[places - 1], ring[places - size]
         links = padded[ring, after]
         direct, crossed = padded[ring[:, None], ring], padded[ring[:, None], after]
-        turning = np.triu(direct + padded[after[:, None], after] - links[:, None] - links, 2)
+        turning = (direct + padded[after[:, None], after] - links[:, None] - links) * far_apart
         moving = direct + crossed - links + (padded[before, after] - links - padded[before, ring])[:, None]
         moving[(ring[:, None] == ring) | (ring[:, None] == after)] = 0
         if max(turning.max(), moving.max()) < 1e-6:
@@ -98,7 +100,7 @@ def untangle(similarity: Floats) -> Indexes:
             ring[start + 1 : end + 1] = ring[start + 1 : end + 1][::-1]
         else:
             node, place = divmod(int(moving.argmax()), size + 1)
-            ring = np.insert(np.delete(ring, node), place + (place < node), ring[node])
+            ring = ring[np.argsort(np.where(places == node, place + 0.5, places))]
 
 
 def _sums(points: Floats, nodes: Indexes) -> tuple[Floats, Floats]:

@@ -11,12 +11,12 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from clustering.arrays import Floats, Indexes, Matrix, unit_rows, unit_sparse_rows
+from clustering.arrays import Floats, Indexes, Matrix, largest, one_hot, spans, unit_rows, unit_sparse_rows
 from clustering.level import select
 
 #: A term that a larger share of a chain's documents has says nothing about their differences.
 TOO_COMMON = 0.9
-DIMENSIONS = 24
+MOST_TERMS = 2_500
 #: Eigenvectors are weighted by this power of their eigenvalue, so that the clearest divisions count most.
 SHARPNESS = 1.25
 #: Added to every document's sum of links, as a share of the mean, lest one stray link decide a direction.
@@ -26,12 +26,12 @@ _BATCH = 20_000
 
 @dataclass(frozen=True)
 class Features:
-    """The selected terms and their weights, and the unit vectors of the rows that they were selected from."""
+    """The selected terms and their weights. vectors: (rows, terms), of unit length or zero."""
 
     evidence: Matrix
     terms: Indexes
     weights: Floats
-    vectors: Matrix
+    vectors: Floats
 
     @classmethod
     def select(cls, evidence: Matrix, rows: Indexes, worth: Floats) -> Self:
@@ -39,30 +39,49 @@ class Features:
 
         evidence: (resources, terms), how strongly each has each. worth: a factor for each term.
         """
-        terms, frequencies = np.unique(evidence[rows].indices, return_counts=True)
-        kept = (frequencies > 1) & (frequencies <= TOO_COMMON * len(rows)) & (worth[terms] > 0)
+        starts = evidence.indptr[rows]
+        had = evidence.indices[spans(starts, evidence.indptr[rows + 1] - starts)]
+        terms, frequencies = np.unique(had, return_counts=True)
+        usable = (frequencies > 1) & (frequencies <= TOO_COMMON * len(rows)) & (worth[terms] > 0)
+        kept = np.sort(largest(frequencies * usable, MOST_TERMS))
         terms = terms[kept]
         weights = np.sqrt(np.log((1 + len(rows)) / frequencies[kept]) * worth[terms]).astype(np.float32)
-        return cls(evidence, terms, weights, _vectors(evidence, rows, terms, weights))
-
-    def of(self, rows: Indexes) -> Matrix:
-        return _vectors(self.evidence, rows, self.terms, self.weights)
+        return cls(evidence, terms, weights, unit_rows(select(evidence, rows, terms).toarray() * weights))
 
     @cached_property
     def links(self) -> Floats:
         """(rows, rows): the cosines, with 0 between a row and itself."""
-        return _links(self.vectors)
+        links = self.vectors @ self.vectors.T
+        np.fill_diagonal(links, 0)
+        return links
 
-    def tend_to_cluster(self, rng: np.random.Generator) -> bool:
-        """Whether terms go together more than they do when each is dealt out to the rows at random."""
-        vectors = self.vectors
-        size, terms = vectors.shape
-        # Turning each column by its own random step keeps every term's frequency.
-        rows = np.repeat(rng.permutation(size), np.diff(vectors.indptr))
-        rows = (rows + rng.integers(size, size=terms)[vectors.indices]) % size
-        dealt = unit_sparse_rows(Matrix((vectors.data, (rows, vectors.indices)), shape=vectors.shape))
-        margin = 1.08 + 5 / size  # chance varies more among few rows
-        return _unevenness(self.links) > margin * _unevenness(_links(dealt))
+    def centroids(self, groups: Indexes, count: int) -> Floats:
+        """(count, terms), of unit length. A row of a negative group is in none."""
+        return unit_rows(one_hot(groups, count).T @ self.vectors)
+
+    def project(self, rows: Indexes, axes: Floats) -> Floats:
+        """Any rows, as unit vectors over these terms, times (terms, n) axes."""
+
+        def batch(rows: Indexes) -> Floats:
+            local = select(self.evidence, rows, self.terms)
+            local.data *= self.weights[local.indices]
+            return unit_sparse_rows(local) @ axes
+
+        return np.concatenate([batch(rows[start : start + _BATCH]) for start in range(0, len(rows), _BATCH)])
+
+    def tend_to_cluster(self) -> bool:
+        """Whether rows resemble each other more unevenly than if each term were dealt out to them at random.
+
+        For the weighted and centred presence c of the terms, Σᵢ≠ⱼ (cᵢ·cⱼ)² is set against the part of it that
+        single terms make, Σₜ Σᵢ≠ⱼ cᵢₜ²·cⱼₜ². The rest comes from terms that go together.
+        """
+        centred = (self.vectors > 0) * self.weights
+        centred -= centred.mean(axis=0)
+        products, squares = centred @ centred.T, centred**2
+        np.fill_diagonal(products, 0)
+        by_chance = (squares.sum(axis=0) ** 2).sum() - np.vdot(squares, squares)
+        margin = 1.1 + 7 / len(squares)  # chance varies more among few rows
+        return bool(np.vdot(products, products) > margin * by_chance)
 
 
 @dataclass(frozen=True)
@@ -75,7 +94,7 @@ class Layout:
     bearings: Floats
 
     @classmethod
-    def of(cls, features: Features, *, even: bool) -> Self:
+    def of(cls, features: Features, dimensions: int, *, even: bool) -> Self:
         """From D^-½ (G − E) D^-½, for the links G, their sums D, and the links E that are to be expected.
 
         With `even`, more is expected of well-linked rows, which cuts a dominant subject into parts.
@@ -86,7 +105,7 @@ class Layout:
         shares = degrees / degrees.sum() if even else np.full(len(links), 1 / len(links), np.float32)
         scales = 1 / np.sqrt(degrees + _DAMPING * degrees.mean())
         graph = (links - np.outer(shares * degrees.sum(), shares)) * scales * scales[:, None]
-        leading = (max(0, len(graph) - DIMENSIONS), len(graph) - 1)
+        leading = (max(0, len(graph) - dimensions), len(graph) - 1)
         values, axes = linalg.eigh(graph, subset_by_index=leading, check_finite=False)
         values = np.where(values > 1e-5, values, 0)
         points = unit_rows(axes * values**SHARPNESS * (degrees > 0)[:, None])
@@ -95,26 +114,4 @@ class Layout:
 
     def place(self, rows: Indexes) -> Floats:
         """Points for rows that the layout was not fitted to (Nyström's extension)."""
-        axes = self.features.vectors.T @ self.bearings
-        batches = np.split(rows, range(_BATCH, len(rows), _BATCH))
-        return np.concatenate([unit_rows(self.features.of(batch) @ axes) for batch in batches])
-
-
-def _vectors(evidence: Matrix, rows: Indexes, terms: Indexes, weights: Floats) -> Matrix:
-    local = select(evidence, rows, terms)
-    local.data *= weights[local.indices]
-    return unit_sparse_rows(local)
-
-
-def _links(vectors: Matrix) -> Floats:
-    links: Floats = (vectors @ vectors.T).toarray()
-    np.fill_diagonal(links, 0)
-    return links
-
-
-def _unevenness(links: Floats) -> float:
-    """How far the links are from what each row's sum of links would lead one to expect."""
-    degrees = links.sum(axis=1)
-    surprise = links - np.outer(degrees, degrees / degrees.sum())
-    np.fill_diagonal(surprise, 0)
-    return float(np.vdot(surprise, surprise))
+        return unit_rows(self.features.project(rows, self.features.vectors.T @ self.bearings))

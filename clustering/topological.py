@@ -3,7 +3,7 @@
 A chain is fitted on a bounded sample, so a level of the tree costs time in proportion to the resources.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering import chain
-from clustering.arrays import Floats, Indexes, Mask, Matrix, evenly, one_hot, unit_rows, with_data
+from clustering.arrays import Floats, Indexes, Mask, Matrix, evenly, one_hot, with_data
 from clustering.browsing import label_branches
 from clustering.chain_features import Features, Layout
 from clustering.outline import Branch
@@ -29,8 +29,19 @@ SAME_PART = 0.4
 #: A member stays in the parent if it is tied to its node by less than this share of the usual.
 STRAY = 0.15
 SAMPLE = 800
+_FEWEST_A_PART = 7
 #: How many mentions in the text a word in a title or tag is worth, at equal weights.
 _HEADING = 3.5
+
+
+class Aim(NamedTuple):
+    """What a chain is to find: whole subjects, however uneven, or `even` parts to browse through."""
+
+    even: bool
+    longest: int
+    dimensions: int
+    #: The mean cosine above which two nodes are joined.
+    alike: float
 
 
 class Node(NamedTuple):
@@ -59,46 +70,47 @@ class Chains:
     seed: int
     #: Terms that play no part in grouping.
     ignored: frozenset[int] = frozenset()
+    #: In short texts, how often and how rare a word is says little.
+    of_snippets: bool = False
 
     def grow(self, rows: Indexes, report: Callable[[float], None] = lambda done: None) -> list[Branch]:
         """The branches without labels, parents first."""
         branches, settled = [Branch(rows=rows)], 0
         for index, branch in enumerate(branches):
             if index == 0 or len(branch.rows) >= ENOUGH_DOCUMENTS:
-                branch.rows, nodes = self._split(branch.rows, by_subject=index == 0 and len(rows) <= SHORT_LIST)
+                branch.rows, nodes = self._split(branch.rows, _aim(len(branch.rows), is_root=index == 0))
                 branches += [Branch(index, node.rows, closeness=node.closeness) for node in nodes]
             settled += len(branch.rows)
             report(settled / len(rows))
         return branches
 
-    def _split(self, rows: Indexes, *, by_subject: bool) -> tuple[Indexes, list[Node]]:
+    def features(self, rows: Indexes, *, by_mentions: bool = True) -> Features:
+        return Features.select(self._mentions if by_mentions else self.vectors.subject, rows, self._worth)
+
+    def _split(self, rows: Indexes, aim: Aim) -> tuple[Indexes, list[Node]]:
         """The rows that stay in a topic, and the nodes of its chain."""
-        if by_subject and self.sizes[rows].sum() <= SHORT_LIST and len(rows) < ENOUGH_DOCUMENTS:
+        sizes = self.sizes[rows]
+        if len(rows) < ENOUGH_DOCUMENTS:
             # Among so few, the copies are needed to tell a subject's words from those of one document.
-            sample = np.repeat(np.arange(len(rows)), self.sizes[rows])
+            sample = np.repeat(np.arange(len(rows)), np.minimum(sizes, 8))
         else:
             sample = evenly(np.arange(len(rows)), SAMPLE)
-        features = Features.select(self._mentions if by_subject else self.vectors.subject, rows[sample], self._worth)
-        rng = np.random.default_rng(self.seed)
-        if len(features.terms) < ENOUGH_TERMS or not features.tend_to_cluster(rng):
+        features = self.features(rows[sample], by_mentions=self.of_snippets or not aim.even)
+        if len(features.terms) < ENOUGH_TERMS or not features.tend_to_cluster():
             return rows, []
-        layout = Layout.of(features, even=not by_subject)
-        nodes = _winners(layout, rows, sample, SAME_SUBJECT if by_subject else SAME_PART, rng)
-        smallest = 3 if len(sample) > 12 else 2
-        kept = np.flatnonzero(np.bincount(nodes + 1, self.sizes[rows])[1:] >= smallest)
+        nodes = _winners(features, rows, sample, aim, np.random.default_rng(self.seed))
+        kept = np.flatnonzero(np.bincount(nodes + 1, sizes)[1:] >= (3 if len(sample) > 12 else 2))
         if len(kept) < 2:
             return rows, []
-        return rows[~np.isin(nodes, kept)], self._in_order([rows[nodes == node] for node in kept])
 
-    def _in_order(self, members: Sequence[Indexes]) -> list[Node]:
-        """Related nodes side by side, starting from the fuller end."""
-        _, centres = centroids(self.vectors.subject, members, self.ignored)
-        similarity = centres @ centres.T
+        centres = features.centroids(nodes[sample], kept[-1] + 1)[kept]
+        similarity, members = centres @ centres.T, [rows[nodes == node] for node in kept]
         order = chain.untangle(similarity)
-        if len(members[order[0]]) < len(members[order[-1]]):
+        if len(members[order[0]]) < len(members[order[-1]]):  # start from the fuller end
             order = order[::-1]
-        closeness = [*similarity[order[:-1], order[1:]].clip(0, 1).round(3).tolist(), None]
-        return [Node(members[node], to_next) for node, to_next in zip(order, closeness, strict=True)]
+        closeness = [*similarity[order[:-1], order[1:]].astype(float).clip(0, 1).round(3).tolist(), None]
+        chained = [Node(members[node], to_next) for node, to_next in zip(order, closeness, strict=True)]
+        return rows[~np.isin(nodes, kept)], chained
 
     @cached_property
     def _worth(self) -> Floats:
@@ -118,28 +130,26 @@ class Chains:
         return total.sqrt()
 
 
-def centroids(subject: Matrix, groups: Sequence[Indexes], ignored: frozenset[int]) -> tuple[Indexes, Floats]:
-    """The terms that any group has, and the groups' unit centroids over them, each from a bounded sample."""
-    samples = [evenly(rows, SAMPLE) for rows in groups]
-    local = subject[np.concatenate(samples)]
-    terms, columns = np.unique(local.indices, return_inverse=True)
-    owners = np.repeat(np.repeat(np.arange(len(groups)), [len(rows) for rows in samples]), np.diff(local.indptr))
-    sums = np.bincount(owners * len(terms) + columns, local.data, len(groups) * len(terms))
-    return terms, unit_rows(sums.reshape(len(groups), len(terms)) * ~np.isin(terms, list(ignored)))
+def _aim(size: int, *, is_root: bool) -> Aim:
+    if is_root and size <= SHORT_LIST:
+        return Aim(even=False, longest=chain.LONGEST, dimensions=20, alike=SAME_SUBJECT)
+    longest = min(chain.LONGEST, size // _FEWEST_A_PART)
+    return Aim(even=True, longest=longest, dimensions=2 * longest, alike=SAME_PART)
 
 
-def _winners(layout: Layout, rows: Indexes, sample: Indexes, alike: float, rng: np.random.Generator) -> Indexes:
+def _winners(features: Features, rows: Indexes, sample: Indexes, aim: Aim, rng: np.random.Generator) -> Indexes:
     """Each row's node, or -1 for one that has too little in common with any."""
+    layout = Layout.of(features, aim.dimensions, even=aim.even)
     nodes, placed = np.full(len(rows), -1), layout.points.any(axis=1)
     if not placed.any():
         return nodes
     points, fitted = layout.points[placed], np.full(len(sample), -1)
-    fitted[placed] = chain.fit_chain(points, alike, rng)
+    fitted[placed] = chain.fit_chain(points, aim.longest, aim.alike, rng)
     if len(sample) < len(rows):
         others = layout.place(rows)
         nodes = np.where(others.any(axis=1), chain.nearest(others, points, fitted[placed]), -1)
     else:  # In a large topic, strays are passed down to one where they are few.
-        fitted[_strays(layout.features.links, fitted)] = -1
+        fitted[_strays(features.links, fitted)] = -1
     nodes[sample] = fitted
     return nodes
 

@@ -8,14 +8,14 @@ from itertools import islice
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from clustering.arrays import largest
-from clustering.browsing import label_branches
+from clustering.arrays import evenly
+from clustering.chain_labels import label_chains
 from clustering.languages import stop_words
-from clustering.outline import Branch, pre_order, rows_below
+from clustering.outline import Branch, pre_order
 from clustering.resources import Resource, analyse, in_content_order
 from clustering.text import is_unspaced, words
-from clustering.topological import Chains, centroids
-from clustering.topological_neighbours import MOST_NEAR, NEAR
+from clustering.topological import SAMPLE, Chains
+from clustering.topological_neighbours import MOST_NEAR
 from clustering.tree import Topic, Tree
 from clustering.vectors import Vectors
 
@@ -26,6 +26,8 @@ _MOST_PASSAGES = 6
 _SNIPPET_WEIGHTS = {"title": 0.3, "content": 0.5, "metadata": 0.15}
 # With pages, `content` has all the text, and the other attributes are the parts of it that weigh more.
 _PAGE_WEIGHTS = {"title": 0.3, "metadata": 0.15, "snippet": 0.12, "near": 0.06, "content": 0.1}
+#: The cosine to a topic's centroid from which a result counts as near to it.
+_NEAR = 0.25
 _THREADS = ThreadpoolController()  # finding the libraries takes longer than a small list
 
 
@@ -61,10 +63,11 @@ def organise(
     resources = in_content_order([_resource(result, pattern, with_pages) for result in results])
     with _THREADS.limit(limits=1):
         vectors = Vectors(resources, _PAGE_WEIGHTS if with_pages else _SNIPPET_WEIGHTS)
-        asked = frozenset(vectors.vocabulary.terms_of([query]))
-        branches = Chains(vectors, np.ones(len(results), int), seed, asked).grow(np.arange(len(results)))
-        label_branches(vectors, branches, asked.union(vectors.vocabulary.terms_of(banned_words)), seed)
-        near = _near_branches(vectors, branches, asked)
+        asked = vectors.forms_of(vectors.vocabulary.terms_of([query]))
+        chains = Chains(vectors, np.ones(len(results), int), seed, asked, of_snippets=True)
+        branches = chains.grow(np.arange(len(results)))
+        label_chains(chains, branches, asked.union(vectors.vocabulary.terms_of(banned_words)))
+        near = _near_branches(chains, branches)
 
     place = {-1: -1} | {index: number for number, index in enumerate(pre_order(branches))}
     topics = []
@@ -75,7 +78,9 @@ def organise(
 
 
 def _resource(result: Result, query: re.Pattern[str] | None, with_pages: bool) -> Resource:
-    attributes = {"title": result.title, "content": result.snippet, "metadata": "\n".join(result.metadata)}
+    attributes = {"title": result.title, "content": result.snippet}
+    if any(result.metadata):
+        attributes["metadata"] = "\n".join(result.metadata)
     if with_pages:
         near = "\n".join(islice(_passages(result.text, query), _MOST_PASSAGES)) if query else ""
         opening = _whole_words(result.text, 0, OPENING_CHARACTERS)
@@ -105,16 +110,20 @@ def _whole_words(text: str, start: int, end: int) -> str:
     return text[start:end]
 
 
-def _near_branches(vectors: Vectors, branches: Sequence[Branch], ignored: frozenset[int]) -> dict[int, list[int]]:
+def _near_branches(chains: Chains, branches: Sequence[Branch]) -> dict[int, list[int]]:
     """By row: the leaves, other than its own, whose centroids it resembles."""
-    parents, below = {branch.parent for branch in branches}, rows_below(branches)
-    leaves = [index for index in range(1, len(branches)) if index not in parents]
-    if not leaves:
+    if len(branches) == 1:
         return {}
-    terms, centres = centroids(vectors.subject, [below[leaf] for leaf in leaves], ignored)
-    fits = vectors.subject[:, terms] @ centres.T
-    for column, leaf in enumerate(leaves):
-        fits[below[leaf], column] = 0
-    fits[fits < NEAR] = 0
-    rows = np.flatnonzero(fits.any(axis=1)).tolist()
-    return {row: [leaves[column] for column in largest(fits[row], MOST_NEAR).tolist()] for row in rows}
+    rows, parents = np.arange(len(chains.sizes)), {branch.parent for branch in branches}
+    leaf_of = np.full(len(rows), -1)
+    for index, branch in enumerate(branches):
+        leaf_of[branch.rows] = -1 if index in parents else index
+    sample = evenly(rows, SAMPLE)
+    features = chains.features(sample)
+    fits = features.project(rows, features.centroids(leaf_of[sample], len(branches)).T)
+    fits[rows, np.maximum(leaf_of, 0)] = 0
+    nearest = np.argsort(-fits, axis=1, kind="stable")[:, :MOST_NEAR]
+    near: dict[int, list[int]] = {}
+    for row, place in np.argwhere(fits[rows[:, None], nearest] >= _NEAR).tolist():
+        near.setdefault(row, []).append(int(nearest[row, place]))
+    return near

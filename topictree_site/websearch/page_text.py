@@ -44,7 +44,7 @@ def read_page(body: bytes, *, is_html: bool) -> PageText:
     meta = {(tag.get("name") or tag.get("property") or "").lower(): tag.get("content") for tag in page.iter("meta")}
     description = plain(meta.get("description") or meta.get("og:description"), _METADATA_CHARACTERS)
     keywords = split_tags(plain(meta.get("keywords"), _METADATA_CHARACTERS))[:_MOST_KEYWORDS]
-    etree.strip_elements(page, "head", *_FURNITURE, with_tail=False)
+    etree.strip_elements(page, "title", *_FURNITURE, with_tail=False)
     main = next(page.iter("main"), page)
     return PageText(_paragraphs(_blocks(main)) or description, description, keywords)
 

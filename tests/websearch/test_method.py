@@ -1,0 +1,175 @@
+import random
+from itertools import pairwise, permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clustering import chain, topological
+from clustering.arrays import unit_rows
+from clustering.builder import build_tree
+from clustering.resources import analyse
+from clustering.settings import TreeSettings
+from clustering.topological_results import Result, organise
+
+SUBJECTS = {
+    "payroll": "salary payslip pension overtime bonus deduction wages allowance tax employee",
+    "firewall": "firewall router packet subnet gateway switch tunnel latency port traffic",
+    "bees": "hive honey queen swarm pollen wax nectar drone apiary comb",
+    "sailing": "boat mast harbour anchor wind keel regatta crew tide rudder",
+    "opera": "soprano aria libretto tenor orchestra conductor chorus overture baritone stage",
+}
+COOKIES = {
+    "edible recipes": "recipe butter sugar chocolate oatmeal flour dough vanilla chewy chip",
+    "edible baking": "oven tray bake minutes dough flour parchment temperature cooling butter",
+    "edible shops": "shop gift basket delivery order chocolate gourmet box bakery chip",
+    "browser settings": "browser settings delete chrome firefox clear cache enable website stored",
+    "browser privacy": "privacy consent tracking policy advertising gdpr website browser banner law",
+}
+
+
+def results(subjects, sizes, seed=0, query=""):
+    chance = random.Random(seed)
+
+    def text(subject, length):
+        return " ".join([query, *chance.sample(subjects[subject].split(), length)])
+
+    sized = zip(subjects, sizes, strict=False)
+    return [Result(f"{s}/{n}", text(s, 2), text(s, 5)) for s, size in sized for n in range(size)]
+
+
+def top_level(tree):
+    """The keys below each child of the root, in order."""
+    groups = []
+    for topic in tree.topics[1:]:
+        if topic.parent == 0:
+            groups.append([])
+        groups[-1] += topic.keys
+    return groups
+
+
+def subjects_of(tree):
+    return [sorted({key.split("/")[0] for key in group}) for group in top_level(tree)]
+
+
+def built(found):
+    resources = [analyse(r.key, {"title": r.title, "content": r.snippet}) for r in found]
+    return build_tree(resources, TreeSettings.preset("topological"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("sizes", [(20,) * 5, (60, 20, 10, 6, 4), (5,) * 5])
+def test_five_clean_subjects_give_five_nodes(sizes, seed):
+    found = results(SUBJECTS, sizes, seed)
+    for tree in (organise(found).tree, built(found)):
+        assert sorted(subjects_of(tree)) == [[subject] for subject in sorted(SUBJECTS)]
+
+
+def test_the_criterion_is_least_at_the_number_of_subjects():
+    rng = np.random.default_rng(0)
+    points = unit_rows(np.repeat(np.eye(5, 12), 20, axis=0) + rng.normal(0, 0.08, (100, 12)))
+    best = min(chain.grow(points, 12, rng), key=lambda nodes: chain.criterion(points, nodes))
+    assert sorted(np.unique(best, return_counts=True)[1]) == [20] * 5
+
+
+def test_a_node_is_inserted_between_neighbours_or_beyond_an_end():
+    angles = np.array([0.0, 0.2, 1.0])
+    weights = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    for busiest, place in enumerate([0, 2, 3]):
+        grown = chain.insert_node(weights, busiest)
+        assert (np.diff(np.arctan2(grown[:, 1], grown[:, 0])) > 0).all()
+        assert np.array_equal(np.delete(grown, place, axis=0), weights)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("size", [12, 40, 100])
+def test_one_subject_is_not_split(size, seed):
+    assert len(organise(results(SUBJECTS, [size], seed)).tree.topics) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_edible_and_browser_cookies_lie_apart_and_each_together(seed):
+    tree = organise(results(COOKIES, (30, 15, 15, 25, 15), seed, "cookies"), "cookies").tree
+    kinds = [{key.split()[0] for key in topic.keys} for topic in tree.topics[1:] if topic.keys]
+    assert len(kinds) > 2 and all(len(kind) == 1 for kind in kinds)
+    assert sum(a != b for a, b in pairwise(kinds)) == 1
+    assert not any("cookie" in str(label).lower() for topic in tree.topics for label in topic.labels.values())
+
+
+def test_a_form_of_the_query_that_one_topic_has_is_no_label_either():
+    found = results(SUBJECTS | {"payroll": "salaries " * 6 + "bonus wages"}, (10, 10))
+    assert "salar" in str(organise(found).tree.topics).lower()
+    assert "salar" not in str(organise(found, "salary").tree.topics).lower()
+
+
+def test_closeness_is_high_between_related_neighbours_only():
+    tree = organise(results(COOKIES, (20,) * 5, 0, "cookies"), "cookies").tree
+    kinds = [subjects[0].split()[0] for subjects in subjects_of(tree)]
+    marks = [topic.closeness for topic in tree.topics if topic.parent == 0]
+    assert marks[-1] is None
+    assert [mark > 0.05 for mark in marks[:-1]] == [a == b for a, b in pairwise(kinds)]
+
+
+def test_the_order_of_a_chain_is_near_the_best():
+    rng, shares = np.random.default_rng(0), []
+    orders = np.array(list(permutations(range(7))))
+    for _ in range(30):
+        centres = unit_rows(rng.random((7, 12)) ** 6)
+        similarity = centres @ centres.T
+        order = chain.untangle(similarity)
+        assert sorted(order) == list(range(7))
+        best = similarity[orders[:, :-1], orders[:, 1:]].sum(axis=1).max()
+        shares.append(similarity[order[:-1], order[1:]].sum() / best)
+    assert min(shares) > 0.9
+
+
+def test_a_result_between_two_topics_names_the_other():
+    both = Result("both", "Honey on a boat", "hive honey wax pollen queen boat harbour anchor")
+    organised = organise([*results(SUBJECTS, (15,) * 5), both])
+    assert list(organised.near) == ["both"]
+    homes = [dict(organised.tree.placements())["both"], *organised.near["both"]]
+    assert [organised.tree.topics[index].keys[0] for index in homes] == ["bees/0", "sailing/0"]
+
+
+def test_one_offs_stay_in_the_root():
+    odd = ["Piano tuning", "Dog show", "Visa for Peru", "Roof repair", "Chess club"]
+    found = results(SUBJECTS, (20, 20)) + [Result(f"odd/{n}", title, title) for n, title in enumerate(odd)]
+    for tree in (organise(found).tree, built(found)):
+        assert sorted(subjects_of(tree)) == [["firewall"], ["payroll"]]
+        assert len(tree.topics[0].keys) == 5
+
+
+def test_a_title_outweighs_the_page_and_so_do_words_near_the_query():
+    known = [Result(r.key, r.title, r.snippet, text=r.snippet) for r in results(SUBJECTS, (10, 10))]
+    filler = " it is so and" * 20
+    titled = Result("titled", "salary bonus", text="router packet")
+    near = Result("near", "Note", text=f"router packet {filler} salary acme bonus")
+    homes = dict(organise([*known, titled, near], "acme").tree.placements())
+    assert homes["titled"] == homes["near"] == homes["payroll/0"]
+
+
+def test_the_order_of_the_results_changes_no_topic():
+    found = results(COOKIES, (40, 20, 10, 30, 10))
+    shapes = [
+        [(topic.parent, topic.labels, set(topic.keys)) for topic in organise(order).tree.topics]
+        for order in (found, found[::-1])
+    ]
+    assert shapes[0] == shapes[1]
+
+
+def test_documents_outside_the_sample_join_their_subject(monkeypatch):
+    monkeypatch.setattr(topological, "SAMPLE", 100)
+    assert sorted(subjects_of(organise(results(SUBJECTS, (80,) * 5)).tree)) == [[s] for s in sorted(SUBJECTS)]
+
+
+TEXTS = st.lists(st.sampled_from(["", "the", "hive", "honey", "boat", "mast", "报销", "2024", "c++"]), max_size=4)
+
+
+@given(st.lists(st.tuples(*[TEXTS.map(" ".join)] * 3), max_size=40), st.sampled_from(["", "honey", "c++ (", "报销"]))
+def test_every_result_is_in_the_tree_once(texts, query):
+    found = [Result(str(n), title, snippet, text=text) for n, (title, snippet, text) in enumerate(texts)]
+    for tree in (organise(found, query).tree, built(found)):
+        assert sorted(key for key, _ in tree.placements()) == sorted(result.key for result in found)
+        assert all(len(children) != 1 for children in tree.children())
+        assert all(0 <= topic.closeness <= 1 for topic in tree.topics if topic.closeness is not None)
