@@ -14,7 +14,7 @@ from clustering.arrays import Indexes, Matrix, spans
 from clustering.changes import last_descendants
 from clustering.tree import Label, Topic, Tree
 from topictree_site.browse.forest import labeller_of
-from topictree_site.library.models import Collection, Document, Folder, User
+from topictree_site.library.models import Collection, Document, Folder, FolderCount, User
 from topictree_site.studies.choices import TreeChoice
 from topictree_site.trees.reading import TreeView
 
@@ -53,12 +53,12 @@ class Shape:
     def __len__(self) -> int:
         return len(self.nodes)
 
-    def count(self, rows: QuerySet, folder_field: str) -> None:
-        """Counts these documents or placements into their folders."""
-        folders, sizes = self._numbered(rows.values_list(folder_field).annotate(size=Count("*")))
-        np.add.at(self.direct, folders, sizes)
-        dossiers = rows.exclude(dossier=None).values_list(folder_field, "dossier").annotate(size=Count("*"))
-        self.dossier_folders, self.dossier_sizes = self._numbered(dossiers.filter(size__gt=1))
+    def fill(self, documents: Iterable[tuple[int, int]], in_dossiers: QuerySet) -> None:
+        """`documents` has folders' ids with counts; `in_dossiers`, a folder's id and a dossier for each member."""
+        np.add.at(self.direct, *self._numbered(documents))
+        self.dossier_folders, self.dossier_sizes = self._numbered(
+            in_dossiers.annotate(size=Count("*")).filter(size__gt=1)
+        )
 
     @cached_property
     def last(self) -> Indexes:
@@ -93,9 +93,8 @@ class Shape:
             branches[child : self.last[child] + 1] = child
         return branches
 
-    def ids_within(self, folder: int, *, directly: bool = False) -> list[int]:
-        last = folder if directly else self.last[folder]
-        return [pk for pk, number in self.numbers.items() if folder <= number <= last]
+    def ids_within(self, folder: int) -> list[int]:
+        return [pk for pk, number in self.numbers.items() if folder <= number <= self.last[folder]]
 
     def name(self, folder: int) -> str:
         return self.nodes[folder].label.name
@@ -133,11 +132,14 @@ def load_shape(collection: Collection, choice: TreeChoice, user: User) -> Shape:
         rows = folders.values_list("pk", "parent", "name")
         below = [(parent, Node(pk, Label(name), pk)) for pk, parent, name in rows]
         shape = Shape(collection, choice, [collection.root.pk], below)
-        shape.count(Document.objects.visible_to(user).filter(collection=collection), "folder")
+        counts = FolderCount.objects.visible_to(user).filter(folder__collection=collection)
+        members = Document.objects.visible_to(user).filter(dossier__in=collection.dossiers.all())
+        shape.fill(counts.values_list("folder", "direct"), members.values_list("folder", "dossier"))
         return shape
     view, labeller = TreeView(choice.build, user), labeller_of(choice.kind)
     topics = [*view.top, *(t for t in view.everything() if t.parent_id and t.parent_id not in view.spread)]
     below = [(topic.parent_id or 0, Node(topic.pk, topic.label(labeller), topic.key)) for topic in topics]
     shape = Shape(collection, choice, view.spread, below)
-    shape.count(view.placements.filter(topic__range=choice.build.topic_ids), "topic")
+    placed = view.placements.filter(topic__pk__range=choice.build.topic_ids)
+    shape.fill(placed.values_list("topic").annotate(size=Count("*")), placed.values_list("topic", "dossier"))
     return shape

@@ -1,6 +1,7 @@
 """What trees are like by themselves: counts, and how branching, depth and documents are distributed."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,7 @@ DISTRIBUTIONS = {
 def histogram(distribution: Distribution, shapes: Sequence[Shape]) -> tuple[list[str], Indexes]:
     """The bins' names and (trees, bins) counts, without the empty bins at either end."""
     starts = distribution.starts
-    names = [str(a) if a + 1 == b else f"{a}–{b - 1}" for a, b in zip(starts, starts[1:], strict=False)]
+    names = [str(a) if a + 1 == b else f"{a}–{b - 1}" for a, b in pairwise(starts)]
     names.append(f"{starts[-1]}+")
     counts = np.array([np.histogram(distribution.values(shape), [*starts, np.inf])[0] for shape in shapes])
     used = np.flatnonzero(counts.any(axis=0))

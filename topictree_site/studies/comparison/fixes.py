@@ -42,7 +42,6 @@ class Finding(NamedTuple):
     reason: str
     folder: int = 0  # at which the flow shows it
     topic: int = 0
-    document: int | None = None
 
 
 class Stray(NamedTuple):
@@ -98,7 +97,7 @@ class Fixes:
         folder, topic, home, size = (values[is_odd] for values in (cells.row, cells.col, homes, cells.data))
         if not len(size):
             return []
-        others, related = self._folder_sizes[folder] - size, self._related(folder, topic) - size
+        others, related = self._folder_sizes[folder] - size, self._by_subject[folder, self._subjects[topic]] - size
         at_home = self._below[home, topic]
         # One more on each side of a share keeps small samples from ranking first.
         certainty = (at_home + 1) / (self._topic_sizes[topic] - size + 2) * (others - related + 1) / (others + 2)
@@ -109,9 +108,7 @@ class Fixes:
     @cached_property
     def _by_subject(self) -> Matrix:
         """(folders, top-level topics)"""
-        subjects = self.topics.branches_of(0)
-        subjects[0] = -1
-        return self.overlap.grouped(np.arange(len(self.folders)), subjects)
+        return self.overlap.grouped(np.arange(len(self.folders)), self._subjects)
 
     @cached_property
     def _below(self) -> Matrix:
@@ -132,18 +129,15 @@ class Fixes:
     @cached_property
     def _by_branch(self) -> Matrix:
         """(topics, folders): a topic's documents directly in its home, and in each child of it."""
-        in_children, in_home = self._below.tocoo(), self.overlap.counts.tocoo()
+        in_children, in_home = self._below.tocoo(copy=True), self.overlap.counts.tocoo(copy=True)
         in_children.data = in_children.data * (self.folders.parents[in_children.row] == self._homes[in_children.col])
         in_home.data = in_home.data * (in_home.row == self._homes[in_home.col])
-        return (in_children + in_home).T.tocsr()
-
-    def _related(self, folders: Indexes, topics: Indexes) -> Indexes:
-        """For each pair, the folder's documents under the topic's top-level topic."""
-        return self._by_subject[folders, self._subjects[topics]]
+        return (in_children.tocsr() + in_home.tocsr()).T.tocsr()  # the sum drops the zeros
 
     @cached_property
     def _subjects(self) -> Indexes:
-        return self.topics.branches_of(0)
+        """Each topic's top-level topic. Documents in the root have no subject."""
+        return np.append(-1, self.topics.branches_of(0)[1:])
 
     def _explain_mixed(self, folder: int) -> Finding:
         parts = _largest_parts(self._by_subject, folder)
@@ -155,22 +149,24 @@ class Fixes:
         return Finding(self.folders.path(folder), self.folders.url(folder), reason, folder=folder)
 
     def _explain_scattered(self, topic: int) -> Finding:
-        parts = _largest_parts(self._by_topic, topic)
-        reason = _("Its %(size)s documents lie in %(count)s folders: %(parts)s.") % {
+        home, parts = int(self._homes[topic]), _largest_parts(self._by_branch, topic)
+        reason = (
+            _("Of its %(size)s documents, %(within)s are spread over %(count)s folders in %(home)s: %(parts)s.")
+            if home
+            else _("Its %(size)s documents are spread over %(count)s top-level folders: %(parts)s.")
+        ) % {
             "size": number(self._topic_sizes[topic]),
+            "within": number(sum(size for _folder, size in parts)),
             "count": len(parts),
-            "parts": _listed([(self.folders.path(folder), size) for folder, size in parts]),
+            "home": quoted(self.folders.path(home)),
+            "parts": _listed([(self.folders.name(folder), size) for folder, size in parts]),
         }
-        return Finding(self.topics.path(topic), self.topics.url(topic), reason, int(self._homes[topic]), topic)
-
-    @cached_property
-    def _by_topic(self) -> Matrix:
-        return self.overlap.counts.T.tocsr()
+        return Finding(self.topics.path(topic), self.topics.url(topic), reason, home, topic)
 
     def _explain_misfiled(self, entries: Sequence[tuple[Stray, int]]) -> list[Finding]:
         page = reverse("browse", args=[self.folders.collection.pk])
         return [
-            Finding(title, f"{page}?document={pk}", self._why_misfiled(stray), topic=stray.topic, document=pk)
+            Finding(title, f"{page}?document={pk}", self._why_misfiled(stray), topic=stray.topic)
             for stray, pk, title in self._documents(entries)
         ]
 
@@ -178,7 +174,7 @@ class Fixes:
         for batch in batches(entries, 200):
             cells = [(self.folders.nodes[s.folder].id, self.topics.nodes[s.topic].id) for s, _place in batch]
             found: dict[tuple[int, int], list[tuple[int, str]]] = {cell: [] for cell in cells}
-            documents = self.overlap.documents_in({cell[0] for cell in cells}, {cell[1] for cell in cells})
+            documents = self.overlap.documents.filter(left__in={c[0] for c in cells}, right__in={c[1] for c in cells})
             for left, right, pk, title in documents.order_by("pk").values_list("left", "right", "pk", "title"):
                 found.get((left, right), []).append((pk, title))
             for cell, (stray, place) in zip(cells, batch, strict=True):
@@ -198,8 +194,8 @@ class Fixes:
         elsewhere = _("Of the %(alike)s other documents on %(topic)s, %(at_home)s lie in %(home)s.")
         here = (
             ngettext(
-                "It lies in %(folder)s, where %(related)s of the other %(others)s is on a related subject.",
-                "It lies in %(folder)s, where %(related)s of the other %(others)s are on a related subject.",
+                "It lies in %(folder)s, where only %(related)s of the other %(others)s is on a related subject.",
+                "It lies in %(folder)s, where only %(related)s of the other %(others)s are on a related subject.",
                 related,
             )
             if related

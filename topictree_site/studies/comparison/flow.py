@@ -44,9 +44,12 @@ class Flow:
         return _bands(self.overlap.right, self.right_folder, self.table[[source.folder]].toarray()[0])
 
     def documents(self) -> QuerySet:
-        overlap = self.overlap
-        within = overlap.left.ids_within(self.left_folder), overlap.right.ids_within(self.right_folder)
-        return overlap.documents_in(*within)
+        documents = self.overlap.documents
+        if self.left_folder:
+            documents = documents.filter(left__in=self.overlap.left.ids_within(self.left_folder))
+        if self.right_folder:
+            documents = documents.filter(right__in=self.overlap.right.ids_within(self.right_folder))
+        return documents
 
 
 Address = Callable[[int, int], str]  # of the flow with these two folders opened

@@ -1,6 +1,5 @@
 """How many documents each folder of one tree shares with each folder of another."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -51,6 +50,3 @@ class Overlap:
         rows, columns = left_groups[cells.row], right_groups[cells.col]
         kept = (rows >= 0) & (columns >= 0)
         return sparse.csr_array((cells.data[kept], (rows[kept], columns[kept])), shape=cells.shape)
-
-    def documents_in(self, left_ids: Iterable[int], right_ids: Iterable[int]) -> QuerySet:
-        return self.documents.filter(left__in=list(left_ids), right__in=list(right_ids))

@@ -88,7 +88,7 @@ class Comparison:
     def flow_figure(self, flow: Flow, *, linked: bool) -> Figure:
         title = _("Where things went")
         caption = _("Each ribbon is as wide as the number of documents that two folders share.")
-        picture = flow_picture(flow, title, caption, self.colours, self.flow_url if linked else None)
+        picture = flow_picture(flow, title, caption, self.flow_url if linked else None)
         return Figure("flow", title, caption, picture, [*self.names, _("Documents")], _flow_rows(flow))
 
     def _series(self, values: list) -> list[Series]:

@@ -23,7 +23,7 @@ def histogram_picture(title: str, description: str, unit: str, bins: Sequence[st
         picture.add("rect", x=x, y=3, width=10, height=10, rx=2, colour=tree.colour)
         picture.write(x + 15, 8, shortened(tree.name, width / len(trees) - 18), colour="faint")
     shares = [[100 * value / max(1, sum(tree.values)) for value in tree.values] for tree in trees]
-    scale = ticks(0, max(map(max, shares)))
+    scale = ticks(0, max(map(max, shares)), 5)
     for tick in scale:
         y = bottom - (bottom - top) * tick / scale[-1]
         picture.add("line", x1=left, x2=width, y1=y, y2=y, colour="grid")

@@ -1,7 +1,6 @@
 """The flow picture: two columns of folders, joined by ribbons as wide as the documents that they share."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -10,7 +9,7 @@ from django.utils.translation import ngettext
 
 from clustering.arrays import Floats
 from topictree_site.studies.comparison.flow import Address, Band, Flow
-from topictree_site.studies.pictures.svg import Picture, shortened
+from topictree_site.studies.pictures.svg import HUES, Picture, shortened
 from topictree_site.studies.wording import number
 
 MOST_BANDS = 21
@@ -24,7 +23,7 @@ class _Column(NamedTuple):
     tops: Floats  # of the bars
 
 
-def flow_picture(flow: Flow, title: str, description: str, colours: Sequence[str], address: Address | None) -> Picture:
+def flow_picture(flow: Flow, title: str, description: str, address: Address | None) -> Picture:
     """Without `address` nothing in it is a link."""
     left_bands, right_bands = _with_rest(flow.left), _with_rest(flow.right)
     sizes = _sizes(flow, left_bands, right_bands)
@@ -37,37 +36,38 @@ def flow_picture(flow: Flow, title: str, description: str, colours: Sequence[str
     height = max(_slots(bands, scale).sum() for bands in (left_bands, right_bands))
     left, right = _column(left_bands, scale, height), _column(right_bands, scale, height)
     picture = Picture(WIDTH, TOP + height + 4, title, description, has_links=address is not None)
-    for x, shape, anchor in (
-        (LABEL_WIDTH, flow.overlap.left, "end"),
-        (WIDTH - LABEL_WIDTH, flow.overlap.right, "start"),
+    for x, shape, folder, anchor in (
+        (LABEL_WIDTH, flow.overlap.left, flow.left_folder, "end"),
+        (WIDTH - LABEL_WIDTH, flow.overlap.right, flow.right_folder, "start"),
     ):
-        picture.write(x, 9, shortened(shape.choice.name, LABEL_WIDTH), anchor, "faint").set("font-weight", "600")
+        heading = shortened(shape.name(folder) if folder else shape.choice.name, LABEL_WIDTH)
+        picture.write(x, 9, heading, anchor, "faint").set("font-weight", "600")
 
-    def link(parent: Element | None, source: Band | None, target: Band | None, **attributes: object) -> Element:
+    def link(parent: Element | None, source: Band | None, target: Band | None, **attributes: Any) -> Element:
         opened = (
             source.folder if source and source.opens else flow.left_folder,
             target.folder if target and target.opens else flow.right_folder,
         )
         if address and opened != (flow.left_folder, flow.right_folder):
-            return picture.add("a", parent, href=address(*opened), **attributes)  # type: ignore[arg-type]
+            return picture.add("a", parent, href=address(*opened), **attributes)
         return picture.add("g", parent)
 
     starts = left.tops[:, None] + scale * (sizes.cumsum(axis=1) - sizes)
     ends = right.tops + scale * (sizes.cumsum(axis=0) - sizes)
     for row, source in enumerate(left_bands):
         group = picture.add("g", class_="source")
+        colour = "rest" if source.folder == _REST else HUES[row % len(HUES)]
         for column in np.flatnonzero(sizes[row]):
             size, target = int(sizes[row, column]), right_bands[column]
             # The keyboard reaches the same places through the bands, and through the table.
             ribbon = link(group, source, target, tabindex=-1, aria_hidden="true")
             outline = _ribbon(starts[row, column], ends[row, column], max(0.4, scale * size))
             tip = f"{source.name} → {target.name}: {_documents(size)}"
-            colour = "rest" if source.folder == _REST else colours[row % 2]
-            picture.add("path", ribbon, d=outline, opacity=0.3, colour=colour, class_=f"ribbon to-{column}", tip=tip)
-        _draw_band(picture, link(group, source, None), left, row, scale, colours[0], on_left=True)
+            picture.add("path", ribbon, d=outline, opacity=0.4, colour=colour, class_=f"ribbon to-{column}", tip=tip)
+        _draw_band(picture, link(group, source, None), left, row, scale, colour, on_left=True)
     for column, target in enumerate(right_bands):
         band = link(picture.add("g", class_="target", data_ribbons=f"to-{column}"), None, target)
-        _draw_band(picture, band, right, column, scale, colours[1], on_left=False)
+        _draw_band(picture, band, right, column, scale, "faint", on_left=False)
     return picture
 
 
@@ -115,9 +115,13 @@ def _draw_band(
     height, count = scale * band.size, number(band.size)
     picture.add("title", link, text=f"{band.name}: {_documents(band.size)}")
     x, middle = LABEL_WIDTH if on_left else WIDTH - LABEL_WIDTH - BAR_WIDTH, top + height / 2
-    reach = {"x": 0 if on_left else x, "y": middle - slot / 2, "width": LABEL_WIDTH + BAR_WIDTH, "height": slot}
-    picture.add("rect", link, fill="none", pointer_events="all", **reach)  # type: ignore[arg-type]
-    colour = "rest" if band.folder == _REST else colour
+    reach: dict[str, Any] = {
+        "x": 0 if on_left else x,
+        "y": middle - slot / 2,
+        "width": LABEL_WIDTH + BAR_WIDTH,
+        "height": slot,
+    }
+    picture.add("rect", link, fill="none", pointer_events="all", **reach)
     picture.add("rect", link, x=x, y=top, width=BAR_WIDTH, height=max(1.0, height), rx=1.5, colour=colour)
     name = shortened(band.name, LABEL_WIDTH - 14 - 7 * len(count))
     label = picture.write(

@@ -40,8 +40,8 @@ def intervals_picture(title: str, description: str, intervals: Sequence[Interval
         y = ROW * row + 34
         picture.add("line", x1=x_of(0), x2=x_of(0), y1=y - 14, y2=y + 14, stroke_dasharray="3 2", colour="ink")
         if bounds:
-            ends = {"x1": x_of(bounds[0]), "x2": x_of(bounds[1]), "y1": y, "y2": y}
-            picture.add("line", stroke_width=3, stroke_linecap="round", colour="se", **ends)  # type: ignore[arg-type]
+            low, high = map(x_of, bounds)
+            picture.add("line", x1=low, x2=high, y1=y, y2=y, stroke_width=3, stroke_linecap="round", colour="se")
         picture.add("circle", cx=x_of(mean), cy=y, r=5, colour="se", tip=seconds(mean))
     return picture
 

@@ -16,7 +16,14 @@ COLOURS = {
     "se": "#0d9488",
     "dscore": "#5b5fd6",
     "topological": "#c0447f",
+    "hue-0": "#4f8fd0",
+    "hue-1": "#e08a3c",
+    "hue-2": "#58a86b",
+    "hue-3": "#cf6679",
+    "hue-4": "#9478d0",
+    "hue-5": "#b5a030",
 }
+HUES = [colour for colour in COLOURS if colour.startswith("hue")]
 SERIES = ("manual", "se", "dscore", "topological")
 LETTER_WIDTH = 6.4  # a generous mean, at the font size below
 

@@ -65,26 +65,30 @@ class FrozenView:
         return levels[0]
 
     def _entries(self, limits: Mapping[int, int], opened: tuple[int, int | None]) -> dict[int, list[Row]]:
+        """For each folder, the first so many of its documents and dossiers."""
         place = ("folder", "entry")
-        newest = self.documents.filter(folder__in=list(limits)).annotate(
+        listed = defaultdict(list)
+        for folder, entry in (
+            self.documents.filter(folder__in=list(limits)).values_list(*place).distinct().order_by(*place)
+        ):
+            listed[folder].append(entry)
+        is_shown = Q(pk=None)
+        for folder, entries in listed.items():
+            is_shown |= Q(folder=folder, entry__lte=entries[: limits[folder]][-1])
+        newest = self.documents.filter(is_shown, folder__in=list(listed)).annotate(
             age=Window(RowNumber(), partition_by=place, order_by=_NEWEST_FIRST),
             size=Window(Count("*"), partition_by=place),
         )
         fields = (*place, "size", "document", "document__title", "document__type", "document__dossier__name")
-        entries = defaultdict(list)
-        for folder, *entry in newest.filter(age=1).order_by(*place).values_list(*fields):
-            entries[folder].append(entry)
         levels: dict[int, list[Row]] = defaultdict(list)
-        for folder, listed in entries.items():
-            for entry, size, pk, title, type_, dossier_name in listed[: limits[folder]]:
-                if size == 1:
-                    levels[folder].append(_document_row(pk, title, type_))
-                    continue
-                row = Row("dossier", f"s{pk}", dossier_name or title, count=size, children=[])
-                if (folder, entry) == opened:
-                    row.open, row.children = True, self._members(folder, entry)
-                levels[folder].append(row)
-            if (rest := len(listed) - limits[folder]) > 0:
+        for folder, entry, size, pk, title, type_, name in newest.filter(age=1).order_by(*place).values_list(*fields):
+            row = _document_row(pk, title, type_)
+            if size > 1:
+                row = Row("dossier", f"s{pk}", name or title, count=size, open=(folder, entry) == opened)
+                row.children = self._members(folder, entry) if row.open else []
+            levels[folder].append(row)
+        for folder, entries in listed.items():
+            if (rest := len(entries) - limits[folder]) > 0:
                 more = _("Show more (%(count)s left)") % {"count": number(rest)}
                 levels[folder].append(Row("more", f"m{folder}-{limits[folder]}", more))
         return levels

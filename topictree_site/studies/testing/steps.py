@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from topictree_site.browse.levels import PAGE_ROWS
+from topictree_site.library.models import Document
 from topictree_site.studies.models import Action, Attempt, Outcome, Step
 from topictree_site.studies.testing.reading import FrozenView
 from topictree_site.studies.testing.taking_part import Session
@@ -24,11 +25,12 @@ class Walk:
     def __init__(self, session: Session, attempt: Attempt) -> None:
         self.session, self.attempt = session, attempt
         self.view = FrozenView(attempt.tree, session.user)
+        self.wrong_pick: Document | None = None
 
-    def click(self, key: str, *, close: bool = False) -> bool:
-        """`key` is a row's; one that the participant cannot see is ignored. True if they picked a wrong document."""
+    def click(self, key: str, *, close: bool = False) -> None:
+        """`key` is a row's; one that the participant cannot see is ignored."""
         if not (match := _KEY.fullmatch(key)):
-            return False
+            return
         folder, kind, document, paged, shown = match.groups()
         if folder and self.view.folders(number__in=[int(folder)]):
             self._toggle(Place(int(folder)), None, close)
@@ -37,9 +39,9 @@ class Walk:
         elif document and (found := self.view.documents.filter(document=document).first()):
             place = Place(found.folder, found.entry)
             if kind == "d":
-                return self._pick(place, found.document_id)
-            self._toggle(place, found.document_id, close)
-        return False
+                self._pick(place, found.document)
+            else:
+                self._toggle(place, found.document_id, close)
 
     def _toggle(self, place: Place, document: int | None, close: bool) -> None:
         way = self._way_to(place)
@@ -53,16 +55,15 @@ class Walk:
             self._record(Action.OPEN, place, document, goes_back=self._here[-1] not in way, on_course=on_course)
             self._move_to(place)
 
-    def _pick(self, place: Place, document: int) -> bool:
-        if document == self.attempt.target.document_id:
+    def _pick(self, place: Place, document: Document) -> None:
+        if document.pk == self.attempt.target.document_id:
             goes_back = self._here[-1] not in self._way_to(place)
-            self._record(Action.PICK, place, document, goes_back=goes_back, on_course=True)
+            self._record(Action.PICK, place, document.pk, goes_back=goes_back, on_course=True)
             self.session.end(self.attempt, Outcome.FOUND)
-            return False
-        last = self.attempt.steps.last()
-        if not last or (last.action, last.document_id) != (Action.PICK, document):
-            self._record(Action.PICK, place, document)
-        return True
+            return
+        self.wrong_pick, last = document, self.attempt.steps.last()
+        if not last or (last.action, last.document_id) != (Action.PICK, document.pk):
+            self._record(Action.PICK, place, document.pk)
 
     def _show_more(self, folder: int, shown: int) -> None:
         rows_shown = self.attempt.rows_shown

@@ -47,7 +47,9 @@ def write_keywords(targets: Sequence[Target]) -> None:
         target.keywords = []
         if content is None or (row := rows.get(target.document_id or 0)) is None:
             continue
-        weights = content[[row]].toarray()[0] * np.log((len(rows) + 1) / document_frequencies(content).clip(1))
+        uses, frequencies = content[[row]].toarray()[0], document_frequencies(content).clip(1)
+        weights = uses * np.log((len(rows) + 1) / frequencies)
+        weights[(uses == 1) & (frequencies == 1)] /= 10  # as likely a slip or a code as a keyword
         for elsewhere in counts.values():
             weights[elsewhere[[row]].indices] = 0
         stream = vocabulary.streams["content"]

@@ -57,11 +57,11 @@ def step(request: Request, token: str, position: int) -> HttpResponse:
         if not (session and study.stage == Stage.OPEN and (attempt := session.running(position))):
             return HttpResponseClientRefresh()
         walk, key = Walk(session, attempt), request.POST.get("key", "")
-        is_wrong = walk.click(key, close=request.POST.get("close") == "true")
+        walk.click(key, close=request.POST.get("close") == "true")
     if attempt.outcome:
         return HttpResponseClientRefresh()
     tree = render_tree(walk.view.rows(attempt), _("Folders"))
-    return render(request, "studies/taking_part/_tree.html", {"tree": tree, "is_wrong": is_wrong})
+    return render(request, "studies/taking_part/_tree.html", {"tree": tree, "wrong_pick": walk.wrong_pick})
 
 
 @require_POST
