@@ -31,7 +31,8 @@ window.Panes = (() => {
     const scroller = row?.closest(".scroller");
     if (!scroller) return;
     const [inner, outer] = [row.getBoundingClientRect(), scroller.getBoundingClientRect()];
-    if (inner.top < outer.top || inner.bottom > outer.bottom) scroller.scrollTop += inner.top - outer.top - outer.height * 0.6;
+    const covered = Tree.parentOf(row) ? parseFloat(getComputedStyle(row).scrollMarginTop) - inner.height : 0; // by the folders above it
+    if (inner.top < outer.top + covered || inner.bottom > outer.bottom) scroller.scrollTop += inner.top - outer.top - outer.height * 0.6;
   }
 
   const showSelected = () => document.querySelectorAll(".row[aria-selected]").forEach(bringIntoView);

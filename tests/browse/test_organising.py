@@ -73,7 +73,7 @@ def test_editing_one_attribute_leaves_the_others_to_the_import(office, editor, c
         "type": "pdf",
         "modified": "2023-01-10",
     }
-    further = {"attribute_0": "Acme, Inc.", "attribute_1": "Final"}
+    further = {"attribute_customer": "Acme, Inc.", "attribute_note": "Final"}
     client_of(editor).post(reverse("edit_document", args=[document.pk]), fields | further)
     document = Document.objects.get(pk=document.pk)
     assert document.edited == ["attributes.note"]

@@ -87,12 +87,13 @@ def _document(forest: Forest, selection: Selection) -> dict[str, Any]:
         .annotate(opening=Left("text__content", PANEL_CHARACTERS + 1))
     )
     document = get_object_or_404(documents, pk=selection.id, collection=forest.collection)
+    opening: str = document.opening  # type: ignore[attr-defined]
     return {
         "title": document.title,
         "document": document,
         "dossier": dossier_facts(document, forest),
-        "text": document.opening[:PANEL_CHARACTERS],
-        "text_is_cut": len(document.opening) > PANEL_CHARACTERS,
+        "text": opening[:PANEL_CHARACTERS],
+        "text_is_cut": len(opening) > PANEL_CHARACTERS,
     }
 
 

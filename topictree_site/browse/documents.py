@@ -24,7 +24,8 @@ def document_page(request: Request, pk: int) -> HttpResponse:
     )
     document = get_object_or_404(documents, pk=pk)
     forest = Forest(document.collection, request.user)
-    page = Paginator(range(document.length), PAGE_CHARACTERS).get_page(request.GET.get("page"))
+    length: int = document.length  # type: ignore[attr-defined]
+    page = Paginator(range(length), PAGE_CHARACTERS).get_page(request.GET.get("page"))
     part = Substr("content", max(page.start_index(), 1), PAGE_CHARACTERS)
     context = {
         "collection": document.collection,

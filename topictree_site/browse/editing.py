@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime, time
 from typing import Any
+from urllib.parse import quote
 
 from django import forms
 from django.contrib import messages
@@ -54,7 +55,7 @@ class DocumentForm(forms.Form):
     def __init__(self, data: Any, document: Document) -> None:
         super().__init__(data, initial={name: getattr(document, name) for name in self.base_fields})
         self.initial["modified"] = document.modified and timezone.localdate(document.modified)
-        self.attributes = {f"attribute_{number}": name for number, name in enumerate(document.text.attributes)}
+        self.attributes = {f"attribute_{quote(name)}": name for name in sorted(document.text.attributes)}
         for field, name in self.attributes.items():
             self.initial[field] = value = document.text.attributes[name]
             text = forms.CharField(label=capfirst(name), required=False, widget=forms.Textarea({"rows": 2}))
@@ -62,7 +63,7 @@ class DocumentForm(forms.Form):
 
     def changes(self) -> dict[str, Any]:
         """The arguments for `edit_document`. An unchanged date keeps its time of day."""
-        changes = {field: self.cleaned_data[field] for field in self.changed_data}
+        changes = {field: self.cleaned_data[field] for field in self.changed_data if field in self.data}
         if day := changes.get("modified"):
             changes["modified"] = timezone.make_aware(datetime.combine(day, time.min))
         further = {name: changes.pop(field, self.initial[field]) for field, name in self.attributes.items()}

@@ -15,7 +15,7 @@ class Entry(NamedTuple):
     kind: str  # folder, dossier or document
     key: str
     name: str = ""
-    count: int | None = None
+    size: int | None = None  # in documents
     type: str = ""  # of a document
     newest: int | None = None  # the document that a proposed dossier stands for
     topic: ShownTopic | None = None

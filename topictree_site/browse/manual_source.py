@@ -7,6 +7,7 @@ from functools import cached_property
 
 from django.db.models import Count, Q, Value
 from django.db.models.functions import Lower
+from django.db.models.lookups import Exact, LessThan
 
 from topictree_site.browse.levels import NOWHERE, Entry, Source, Way, document_entry, ids_of
 from topictree_site.browse.state import TOP, Selection
@@ -90,10 +91,10 @@ class ManualSource(Source):
         filed = {pk for dossiers in self._dossiers.values() for pk in dossiers}
         leaves: dict[str, list[Entry]] = {key: [] for key in windows}
         rows = self.documents.filter(wanted).by_title()
-        for folder, dossier, *row in rows.values_list("folder", "dossier", "pk", "title", "type"):
+        for folder, dossier, pk, title, type_ in rows.values_list("folder", "dossier", "pk", "title", "type"):
             key = f"c{dossier}" if dossier in filed or f"c{dossier}" in leaves else self._key(folder)
             if key in leaves:
-                leaves[key].append(document_entry(*row))
+                leaves[key].append(document_entry(pk, title, type_))
         return {key: (entries, self._loose[key]) for key, entries in leaves.items()}
 
     def _key(self, folder: int) -> str:
@@ -155,9 +156,9 @@ class ManualSource(Source):
                 siblings = Q(dossier=dossier)
             else:
                 siblings = Q(folder=folder, dossier__folder=None)
-            own = Lower(Value(title))
-            before = self.documents.alias(order=Lower("title")).filter(siblings, order__lte=own)
-            index = before.exclude(order=own, pk__gte=selection.id).count()
+            theirs, own = Lower("title"), Lower(Value(title))
+            before = Q(LessThan(theirs, own)) | Q(Exact(theirs, own), pk__lt=selection.id)
+            index = self.documents.filter(siblings, before).count()
             return Way([*keys, selection.key], (keys[-1], index))
         return NOWHERE
 

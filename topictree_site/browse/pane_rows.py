@@ -65,7 +65,7 @@ class PaneRows:
 
     def _row(self, entry: Entry) -> Row:
         key = entry.key
-        row = Row(entry.kind, key, entry.name, count=entry.count, selected=key == self.selected)
+        row = Row(entry.kind, key, entry.name, count=entry.size, selected=key == self.selected)
         if entry.kind == "document":
             row.url, row.icon = f"{self._document_url}document={key[1:]}", document_icon(entry.type)
             return row

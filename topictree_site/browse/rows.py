@@ -15,7 +15,7 @@ from django.utils.formats import get_format
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
-CLOSENESS_STEPS = (0.05, 0.12, 0.25, 0.45)
+CLOSENESS_STEPS = (0.04, 0.09, 0.14, 0.19, 0.25, 0.33, 0.45)
 _ICONS = {
     type_: icon
     for icon, types in {

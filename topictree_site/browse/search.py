@@ -37,7 +37,7 @@ def search(request: Request, collection_id: int) -> HttpResponse:
     }
     if query := form.query():
         hits = Hits(collection, request.user, query)
-        page = Paginator(hits, HITS_A_PAGE).get_page(request.GET.get("page"))  # type: ignore[arg-type,var-annotated]
+        page = Paginator(hits, HITS_A_PAGE).get_page(request.GET.get("page"))
         context |= {
             "hits": hits,
             "page": page,

@@ -13,7 +13,7 @@ class Spot(NamedTuple):
 
     lineage: list[int]
     dossier: int
-    index: int  # of the dossier in its topic
+    place: int  # of the dossier in its topic
     is_alone: bool  # in a dossier without a name
 
 
@@ -36,9 +36,10 @@ class TopicSource(Source):
             return Way(self._keys(self.view.path(topic))) if topic else NOWHERE
         if selection.kind != "document" or not (spot := self.spot_of(selection.id)):
             return NOWHERE
+        self.view.preload(spot.lineage)
         keys = self._keys(list(self.view.by_id(spot.lineage).values()))
         dossier = [] if spot.is_alone else [f"s{spot.dossier}"]
-        return Way([*keys, *dossier, selection.key], (keys[-1], spot.index))
+        return Way([*keys, *dossier, selection.key], (keys[-1], spot.place))
 
     def spot_of(self, document: int) -> Spot | None:
         if document not in self._spots:
@@ -57,7 +58,7 @@ class TopicSource(Source):
         members = self.view.members(numbers) if numbers else {}
         # A dossier's documents are all at hand, so they are listed as branches are.
         return {
-            key: [Entry("folder", f"t{t.key}", count=t.count, topic=t) for t in level] for key, level in topics.items()
+            key: [Entry("folder", f"t{t.key}", size=t.count, topic=t) for t in level] for key, level in topics.items()
         } | {
             f"s{number}": [document_entry(*document) for document in documents]
             for number, documents in members.items()

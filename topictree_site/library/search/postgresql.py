@@ -1,11 +1,13 @@
 """The index as tsvectors, whose four weights stand for the four fields.
 
 A tsvector forgets a term's positions after the 256th and all after 16,383, which would break
-phrases late in a text. So a document is stored as short, overlapping passages.
+phrases late in a text. So a document is stored as overlapping passages.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from topictree_site.library.search.query import LONGEST_QUERY
 from topictree_site.library.search.terms import FIELDS, Clause
 
 CREATE = [
@@ -18,8 +20,9 @@ KEY = "document_id"
 COMPACT: list[str] = []  # autovacuum does it
 
 _WEIGHTS = dict(zip(FIELDS, "ACBD", strict=True))
-_PASSAGE_TERMS = 1500
-_OVERLAP = 300  # a query has no more terms than this
+_PASSAGE_TERMS = 3000
+_MOST_POSITIONS = 255
+_OVERLAP = LONGEST_QUERY  # so that any phrase lies whole in one passage
 
 
 def rows(document_id: int, fields: Sequence[str]) -> Iterator[tuple[int | str, ...]]:
@@ -28,9 +31,17 @@ def rows(document_id: int, fields: Sequence[str]) -> Iterator[tuple[int | str, .
         for weight, terms in zip(_WEIGHTS.values(), fields, strict=True)
         for term in (*terms.split(), "_")  # the spacer keeps a phrase within one field
     ]
-    for start in range(0, max(len(weighted) - _OVERLAP, 1), _PASSAGE_TERMS):
-        passage = enumerate(weighted[start : start + _PASSAGE_TERMS + _OVERLAP], 1)
-        yield document_id, " ".join([f"'{term}':{at}{weight}" for at, (term, weight) in passage])
+    start = 0
+    while True:
+        places: defaultdict[str, list[str]] = defaultdict(list)
+        for length, (term, weight) in enumerate(weighted[start : start + _PASSAGE_TERMS], 1):
+            places[term].append(f"{length}{weight}")
+            if len(places[term]) == _MOST_POSITIONS:
+                break
+        yield document_id, " ".join([f"'{term}':{','.join(at)}" for term, at in places.items()])
+        if start + length == len(weighted):
+            return
+        start += length - _OVERLAP
 
 
 def matches(clauses: Iterable[Clause], *, scored: bool = False) -> tuple[str, list[str]]:

@@ -31,8 +31,9 @@ def suggest_folder(document: Document, user: Viewer) -> Folder | None:
     for rank, (pk, score) in enumerate(neighbours, 1):
         if pk in folders:
             votes[folders[pk]] = votes.get(folders[pk], 0) + score / math.sqrt(rank)
-    best = max(votes, key=votes.__getitem__, default=None)
-    return Folder.objects.visible_to(user).filter(pk=best).first()
+    if not votes:
+        return None
+    return Folder.objects.visible_to(user).filter(pk=max(votes, key=votes.__getitem__)).first()
 
 
 def _neighbours(document: Document, user: Viewer, limit: int) -> list[tuple[int, float]]:
