@@ -1,0 +1,56 @@
+"""How often one person may ask for something costly, through pages and the API together."""
+
+import math
+import time
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import F, Value
+from django.db.models.functions import Greatest
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+from django_stubs_ext import StrOrPromise
+
+from topictree_site.library.models import User
+from topictree_site.throttling.bookkeeping import unless_busy
+from topictree_site.throttling.models import Allowance
+
+MINUTE, HOUR = 60, 3600
+
+
+class Limit(NamedTuple):
+    """All its requests may come at once; they then grow back evenly over its seconds."""
+
+    name: str
+    requests: int
+    seconds: int
+    complaint: StrOrPromise
+
+
+SEARCHES = Limit("searches", 300, MINUTE, _("You have searched very often in a short time."))
+CHANGES = Limit("changes", 600, MINUTE, _("You have changed very many things in a short time."))
+UPLOADS = Limit("uploads", 120, MINUTE, _("You have sent very many uploads in a short time."))
+EXPORTS = Limit("exports", 30, HOUR, _("You have exported many trees in a short time."))
+REBUILDS = Limit("rebuilds", 30, HOUR, _("You have asked for many rebuilds in a short time."))
+
+
+class TooOften(Exception):
+    def __init__(self, limit: Limit, seconds: int) -> None:
+        advice = ngettext("Try again in %(count)d second.", "Try again in %(count)d seconds.", seconds)
+        super().__init__(f"{limit.complaint} {advice % {'count': seconds}}")
+        self.seconds = seconds
+
+
+def spend(user: User, limit: Limit) -> None:
+    """Counts one request, or raises TooOften. A request that is refused costs nothing."""
+    now = time.time()
+    requests = max(int(limit.requests * settings.RATE_FACTOR), 1)
+    step = limit.seconds / requests
+    latest = now + step * (requests - 1)
+    key = {"user": user, "limit": limit.name}
+    with unless_busy():
+        full_at = Allowance.objects.get_or_create(defaults={"full_at": 0}, **key)[0].full_at
+        # The update tests again, since another process may have taken the last request meanwhile.
+        left = Allowance.objects.filter(full_at__lte=latest, **key)
+        if full_at > latest or not left.update(full_at=Greatest(F("full_at"), Value(now)) + step):
+            raise TooOften(limit, math.ceil(full_at - latest if full_at > latest else step))
