@@ -24,6 +24,7 @@ DEBUG = env.bool("TOPICTREE_DEBUG", default=False)
 SECRET_KEY = env.str("TOPICTREE_SECRET_KEY", default="") or stored_secret_key(DATA_DIR)
 SITE_URL = env.str("TOPICTREE_URL", default="").rstrip("/")
 WORKERS = env.int("TOPICTREE_WORKERS", default=2)
+RATE_FACTOR = env.float("TOPICTREE_RATE_FACTOR", default=1)
 TOPICTREE_MODEL = env.str("TOPICTREE_MODEL", default="")
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
@@ -46,6 +47,7 @@ INSTALLED_APPS = [
     "django_tasks",
     "django_tasks_db",
     "lucide",
+    "ninja",
     "template_partials",
     "topictree_site.jobs",
     "topictree_site.library",
@@ -55,6 +57,8 @@ INSTALLED_APPS = [
     "topictree_site.browse",
     "topictree_site.studies",
     "topictree_site.websearch",
+    "topictree_site.throttling",
+    "topictree_site.api",
 ]
 
 MIDDLEWARE = [

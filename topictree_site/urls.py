@@ -6,4 +6,5 @@ urlpatterns = [
     path("", include("topictree_site.browse.urls")),
     path("", include("topictree_site.studies.urls")),
     path("", include("topictree_site.websearch.urls")),
+    path("", include("topictree_site.api.urls")),
 ]

@@ -89,6 +89,7 @@ class Document(models.Model):
         indexes = [
             models.Index("folder", Lower("title"), "id", "readership", "binned_at", "dossier", name="document_listing"),
             models.Index(fields=["collection", "source_id"], name="document_source"),
+            models.Index(fields=["collection", "id"], name="document_paging"),
             models.Index(fields=["original"], condition=models.Q(original__gt=""), name="document_original"),
             models.Index(
                 fields=["collection", "binned_at"],
