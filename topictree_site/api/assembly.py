@@ -34,7 +34,7 @@ for kind in errors.HANDLED:
 
 def routes() -> list[URLPattern]:
     own = [each for each in api.urls[0] if isinstance(each, URLPattern) and each.name != "api-root"]
-    own += [path(rest, _no_such_endpoint, name="unknown") for rest in ("", "<path:rest>")]
+    own += [path("", _no_such_endpoint, name="api-root"), path("<path:rest>", _no_such_endpoint, name="unknown")]
     return [URLPattern(each.pattern, _for_programs(each.callback), name=each.name) for each in own]
 
 

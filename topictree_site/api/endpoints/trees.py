@@ -112,7 +112,7 @@ def places_of(forest: Forest, documents: Iterable[Document]) -> dict[int, dict[s
 
 
 def _node(entry: Entry, tree: str) -> dict:
-    node = {"kind": entry.kind, "key": entry.key, "name": entry.name, "count": entry.count}
+    node = {"kind": entry.kind, "key": entry.key, "name": entry.name, "count": entry.size}
     if entry.topic:
         label = entry.topic.label(labeller_of(tree))
         return node | {"kind": "topic", "name": label.name, "terms": label.terms, "closeness": entry.topic.closeness}
