@@ -3,6 +3,7 @@
 import pytest
 from django.urls import reverse
 
+from clustering.tree import Label, Topic, Tree
 from tests.trees.conftest import SUBJECTS, notes
 from topictree_site.library.models import Document
 from topictree_site.trees import labelling
@@ -159,3 +160,13 @@ def test_a_given_name_follows_most_of_its_documents(office, admin, editor, board
     assert not Correction.objects.visible_to(editor).exists()
     settled(restrict_folder, admin, folder, None, widen=True)
     assert str(topic_of(office["payroll"][0], editor)) == "Heron"
+
+
+def test_only_the_topics_above_a_document_get_new_labels(office, admin, topic_of, settled, monkeypatch):
+    def shouting(build, tree, resources):
+        topics = [Topic(t.parent, labels={k: Label(v.name.upper()) for k, v in t.labels.items()}) for t in tree.topics]
+        return Tree(topics)
+
+    monkeypatch.setattr(labelling, "labelled", shouting)
+    settled(binning.bin_documents, admin, office["payroll"][:1])
+    assert [str(topic_of(documents[1])) for documents in office.values()] == ["PAYROLL", "Firewall", "Catering"]

@@ -1,3 +1,7 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
@@ -9,10 +13,14 @@ from tests.trees.conftest import notes
 from topictree_site.jobs.models import Job, State
 from topictree_site.jobs.progress import Cancelled, JobFailed, Progress
 from topictree_site.jobs.running import execute
+from topictree_site.library.collections import create_collection
 from topictree_site.trees import pruning
+from topictree_site.trees.export.listing import listed
+from topictree_site.trees.export.outline import build_outline, operator
 from topictree_site.trees.models import Build, Facet, Placement, Topic
 from topictree_site.trees.report import what_changed
 from topictree_site.workflows import binning, editing, rebuilding
+from topictree_site.workflows.importing.running import import_now
 from topictree_site.workflows.rebuilding import rebuild, rebuild_now, start_rebuild, start_restoring
 from topictree_site.workflows.restricting import restrict_folder
 
@@ -84,6 +92,40 @@ def test_the_builder_runs_outside_any_transaction(transactional_db, collection, 
     rebuild(Progress(watcher=lambda _: seen.append(connection.in_atomic_block)), collection.pk)
     assert seen
     assert not any(seen)
+
+
+def test_edits_during_an_import_and_a_rebuild_are_all_saved(transactional_db, collection, load, admin, view):
+    folders = [editing.create_folder(admin, collection.root, name) for name in ("First", "Second")]
+    stop = Event()
+
+    def rename_until_stopped(folder):
+        renamings = 0
+        while not stop.wait(0.02):
+            renamings += 1
+            editing.rename_folder(admin, folder, f"{folder.pk} {renamings}")
+        connection.close()
+        return f"{folder.pk} {renamings}"
+
+    with ThreadPoolExecutor(2) as pool:
+        last_names = pool.map(rename_until_stopped, folders)
+        try:
+            load(notes("payroll", 250) + notes("firewall", 250))
+            rebuild_now(collection)
+        finally:
+            stop.set()
+    assert [collection.folders.get(pk=folder.pk).name for folder in folders] == list(last_names)
+    assert view().count == 500
+
+
+def test_the_order_of_import_changes_nothing(db, tmp_path):
+    records, exports = notes("payroll", 20) + notes("firewall", 20) + notes("catering", 20), []
+    for name, ordered in (("forwards", records), ("backwards", records[::-1])):
+        (path := tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, ordered)))
+        import_now(collection := create_collection(name), path)
+        (exported,) = listed(build_outline(rebuild_now(collection), operator()), "json")
+        exports.append(json.loads(exported) | {"label": ""})
+    assert exports[0] == exports[1]
+    assert len(exports[0]["children"]) == 3
 
 
 def test_changes_during_a_rebuild_are_in_it(office, collection, load, admin, reader, board, view, check_counts):

@@ -11,6 +11,7 @@ from django_stubs_ext import StrOrPromise
 from clustering.settings import METHODS, TreeSettings
 from topictree_site.library.models import Collection
 from topictree_site.trees.loading import attribute_names, resources_by_id
+from topictree_site.trees.meanings import MEANING
 from topictree_site.trees.models import Build, Schedule
 from topictree_site.workflows.rebuilding import last_settings
 
@@ -24,12 +25,14 @@ ATTRIBUTE_NAMES = {
     "content": _("Text"),
     "tags": _("Tags"),
     "authors": _("Authors"),
+    MEANING: _("Meaning"),
 }
 _ATTRIBUTE_HELP = {
     "title": _("The words of the title"),
     "content": _("The words of the text"),
     "tags": _("Shared tags and keywords"),
     "authors": _("The same people"),
+    MEANING: _("The same subject in other words, by a language model"),
 }
 # Attributes that came after the last build are looked for in so many of the newest documents.
 _NEWEST = 200
@@ -59,7 +62,8 @@ class RebuildForm(forms.Form):
         self.last = last_settings(collection, method if method in METHODS else None)
         super().__init__(data, initial=self.last.to_dict())
         self.weight_names = {}
-        for attribute in dict.fromkeys([*ATTRIBUTE_NAMES, *self.last.weights, *_attributes(collection)]):
+        usual = [name for name in ATTRIBUTE_NAMES if name != MEANING]
+        for attribute in dict.fromkeys([*usual, *self.last.weights, *_attributes(collection)]):
             name = self.weight_names[attribute] = f"weight_{quote(attribute, safe='')}"
             self.fields[name] = forms.FloatField(
                 label=ATTRIBUTE_NAMES.get(attribute, attribute),
@@ -79,8 +83,9 @@ class RebuildForm(forms.Form):
         return METHOD_HELP[self.last.method]
 
     def clean(self) -> dict[str, Any]:
-        if not self.errors and not any(self.cleaned_data[n] for n in self.weight_names.values()):
-            raise forms.ValidationError(_("At least one attribute needs a weight above 0."))
+        of_words = [name for attribute, name in self.weight_names.items() if attribute != MEANING]
+        if not self.errors and not any(self.cleaned_data[name] for name in of_words):
+            raise forms.ValidationError(_("At least one attribute of the documents needs a weight above 0."))
         return self.cleaned_data
 
     def settings(self) -> TreeSettings:

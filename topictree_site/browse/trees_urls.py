@@ -1,6 +1,8 @@
 from django.urls import path
 
 from topictree_site.browse import builds, corrections, exports
+from topictree_site.throttling.limits import EXPORTS
+from topictree_site.throttling.pages import throttled
 
 urlpatterns = [
     path("c/<int:collection_id>/builds/", builds.builds, name="builds"),
@@ -16,6 +18,6 @@ urlpatterns = [
     path("documents/<int:pk>/versions/", corrections.correct_dossier, name="correct_dossier"),
     path("corrections/<int:pk>/undo/", corrections.undo, name="undo_correction"),
     path("c/<int:collection_id>/export/", exports.export, name="export"),
-    path("c/<int:collection_id>/export/download/", exports.download_tree, name="download_tree"),
+    path("c/<int:collection_id>/export/download/", throttled(EXPORTS)(exports.download_tree), name="download_tree"),
     path("c/<int:collection_id>/export/adopt/", exports.adopt, name="adopt"),
 ]

@@ -4,7 +4,7 @@ Stale words are withheld in the transaction that takes the documents away. New l
 and are made outside any transaction.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import orjson
@@ -93,8 +93,14 @@ class _Relabelling:
         tree, ids = self.stored.tree, self.stored.ids
         if not self.build.bans_changed:
             tree, ids = _opened_at(self.stored, stale)
-        fresh = dict(zip(ids, words_of(labelled(self.build, tree, resources)), strict=True))
+        relabelled = labelled(self.build, tree, resources)
+        spared = [] if self.build.bans_changed else _bystanders(tree, relabelled, [pk in stale for pk in ids])
+        for index in spared:
+            relabelled.topics[index].labels = tree.topics[index].labels
+        fresh = dict(zip(ids, words_of(relabelled), strict=True))
         fresh |= dict.fromkeys(self.stored.roots, fresh[ids[0]])
+        for index in spared:
+            del fresh[ids[index]]
         # The root comes last: it stays stale, and so asks for the rest, if this is interrupted.
         for batch in batches(sorted(stale | fresh.keys(), reverse=True)):
             rows = facets.filter(topic__in=batch).order_by("-topic")
@@ -122,6 +128,22 @@ def _opened_at(stored: StoredTree, stale: set[int]) -> tuple[Tree, list[int]]:
         tree.topics[holder].dossiers += topic.dossiers
         holders.append(holder)
     return tree, ids
+
+
+def _bystanders(old: Tree, new: Tree, is_stale: list[bool]) -> list[int]:
+    """The topics that keep their labels: those that are not stale, on levels where no new name clashes with one."""
+
+    def names(tree: Tree, indexes: Iterable[int]) -> set[tuple[str, str]]:
+        labels = (item for index in indexes for item in tree.topics[index].labels.items())
+        return {(labeller, label.name.casefold()) for labeller, label in labels}
+
+    spared = []
+    for parent, children in enumerate(old.children()):
+        renamed = [index for index in (parent, *children) if index and is_stale[index]]
+        others = [index for index in children if not is_stale[index]]
+        if not (names(new, renamed) - names(old, renamed)) & names(old, others):
+            spared += others
+    return spared
 
 
 def _stale_readerships(build: Build) -> list[int]:

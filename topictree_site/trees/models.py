@@ -222,6 +222,14 @@ class LateEdit(models.Model):
     document_id = models.BigIntegerField()
 
 
+class Embedding(models.Model):
+    """A document's sentence embedding, kept from build to build."""
+
+    document = models.OneToOneField(Document, models.CASCADE, primary_key=True, related_name="+")
+    digest = models.CharField(max_length=64)  # of the model's name and the text that was embedded
+    vector = models.BinaryField()
+
+
 class Kind(models.TextChoices):
     RENAME = "rename", _("Topic renamed")
     PIN = "pin", _("Document pinned")

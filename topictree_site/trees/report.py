@@ -37,6 +37,12 @@ class Report:
     split: list[Regrouping] = field(default_factory=list)
     merged: list[Regrouping] = field(default_factory=list)
 
+    def new_with_parents(self) -> list[tuple[ShownTopic, ShownTopic | None]]:
+        return [(topic, self.new_topics.get(topic.ancestors[-1])) for topic in self.new]
+
+    def gone_with_parents(self) -> list[tuple[ShownTopic, ShownTopic | None]]:
+        return [(topic, self.old_topics.get(topic.ancestors[-1])) for topic in self.gone]
+
 
 def what_changed(build: Build, user: Viewer) -> Report | None:
     """None for a first build, and once the one before is no longer kept."""
@@ -44,7 +50,7 @@ def what_changed(build: Build, user: Viewer) -> Report | None:
         return None
     view = TreeView(build, user)
     old, new = _largest_first(TreeView(previous, user)), _largest_first(view)
-    moved = view.placements.filter(build=build, moved_from__isnull=False)
+    moved = view.placements.filter(build=build, moved_from__isnull=False, home_topic=None)
     report = Report(moved.order_by("document_id"), old, new)
 
     parts = defaultdict(list)

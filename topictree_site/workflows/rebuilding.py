@@ -19,6 +19,7 @@ from topictree_site.library.models import Collection, Document, User
 from topictree_site.trees.filing import file_documents
 from topictree_site.trees.labelling import refresh_labels
 from topictree_site.trees.loading import attribute_names, load_corpora, load_trees
+from topictree_site.trees.meanings import MEANING, Embedder, with_default_weight
 from topictree_site.trees.models import Build
 from topictree_site.trees.pruning import discard_unfinished, prune_builds
 from topictree_site.trees.publishing import begin_build, finish_build, make_live
@@ -44,7 +45,7 @@ def last_settings(collection: Collection, method: str | None = None) -> TreeSett
     builds = collection.builds.ready().order_by("-is_live", "-pk")
     matching = builds.filter(settings__method=method) if method else builds.filter(topological=False)
     build = matching.first()
-    return build.tree_settings if build else TreeSettings.preset(method or "browsing")
+    return with_default_weight(build.tree_settings if build else TreeSettings.preset(method or "browsing"))
 
 
 def start_rebuild(
@@ -100,7 +101,7 @@ def rebuild(
     """The job. Run it under `lock_of(collection_id)`."""
     if not Collection.objects.filter(pk=collection_id, deleted=False).exists():
         raise JobFailed(_("The collection was deleted."))
-    chosen = TreeSettings.from_dict(settings or {})
+    chosen = with_default_weight(TreeSettings.from_dict(settings or {}))
     discard_unfinished(collection_id)
     try:
         check_size(collection_id, chosen)
@@ -178,6 +179,13 @@ def _build_and_write(build: Build, progress: Progress) -> None:
     Build.objects.filter(pk=build.pk).update(afresh=not is_calm, attributes=attributes)
     total = sum(len(corpus.resources) for corpus in corpora.values())
 
+    if build.tree_settings.weights.get(MEANING):
+        embedder, done = Embedder(build.collection_id), 0
+        for corpus in corpora.values():
+            start, done = done, done + len(corpus.resources)
+            embedding = progress.part(_READ / 2 * (1 + start / total), _READ / 2 * (1 + done / total))
+            corpus.resources = embedder.embedded(corpus.resources, partial(_report_embedding, embedding))
+
     trees, done = {}, 0
     for readership, corpus in corpora.items():
         start = _READ + (_BUILT - _READ) * done / total
@@ -197,6 +205,10 @@ def _build_and_write(build: Build, progress: Progress) -> None:
         saving = partial(progress.part(_BUILT + index * step, _BUILT + (index + 1) * step), _(SAVING))
         saving(0)
         writer.write(readership, tree, previous.get(readership), corpora[readership].made_dossiers, saving)
+
+
+def _report_embedding(progress: Callable[[str, float, str], None], fraction: float) -> None:
+    progress(_(READING), fraction, _("for their meaning: %(percent)d%%") % {"percent": fraction * 100})
 
 
 def _report_stage(progress: Callable[[str, float], None], stage: str, fraction: float) -> None:
