@@ -10,10 +10,11 @@ import statistics
 import sys
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
-CORPUS = Path(__file__).resolve().parents[2] / "shared/corpora/debian.jsonl.gz"
+from benchmarks.corpora import SHARED
+
+CORPUS = SHARED / "corpora/debian.jsonl.gz"
 REQUESTS = 200
 CLOSED_FOLDERS = 5
 
@@ -109,9 +110,11 @@ def measure(client: Any, urls: list[str]) -> tuple[float, float, float, int]:
 def report(data_folder: str) -> None:
     os.environ |= {"TOPICTREE_DATA": data_folder, "DJANGO_SETTINGS_MODULE": "topictree_site.settings"}
     import django
+    from django.conf import settings
     from django.core.management import call_command
 
     django.setup()
+    settings.RATE_FACTOR = 100  # no person searches as often as this does
     call_command("migrate", verbosity=0)
     from topictree_site.library.models import Collection
 

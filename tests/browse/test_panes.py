@@ -76,6 +76,13 @@ def test_a_long_list_is_paged_with_its_true_total(load, folder, get, rows_of):
     assert revealed[1:3] == ["Show earlier (300)", "Note 180*"]
 
 
+def test_among_equal_titles_the_right_page_is_revealed(load, collection, get, rows_of):
+    load({"id": str(number), "title": "Scan"} for number in range(101))
+    hundredth, last = collection.documents.order_by("pk")[99:]
+    assert rows_of(get(document=last.pk), "manual") == ["Show earlier (100)", "Scan*"]
+    assert rows_of(get(document=hundredth.pk), "manual")[99] == "Scan*"
+
+
 def test_a_document_on_a_late_page_of_a_topic_is_revealed(load, plant, get, rows_of):
     documents = load({"title": f"Note {number:03}"} for number in range(230))
     plant([Topic(), Topic(0, [[str(documents[title].pk)] for title in sorted(documents)])])

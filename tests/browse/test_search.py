@@ -5,7 +5,7 @@ from django.urls import reverse
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from topictree_site.library.search import unindex_documents
+from topictree_site.library.search import finding, unindex_documents
 from topictree_site.library.search.finding import Hits
 from topictree_site.library.search.query import Query
 from topictree_site.library.search.snippets import snippet
@@ -88,6 +88,15 @@ def test_signs_that_belong_to_a_name_count(load, find):
 def test_no_query_breaks_the_search(office, collection, reader, client_of, typed):
     response = client_of(reader).get(reverse("search", args=[collection.pk]), {"q": typed, "tag": typed[6:]})
     assert response.status_code == 200
+
+
+def test_pages_hold_each_hit_once_beyond_the_ranked_ones(load, collection, reader, monkeypatch):
+    monkeypatch.setattr(finding, "MOST_RANKED", 4)
+    load({"title": f"{'Bee' if n % 2 else 'Note'} {n}", "content": "bee " * (n % 5 + 1)} for n in range(14))
+    hits = Hits(collection, reader, Query(text="bee"))
+    titles = [document.title for start in range(0, 14, 3) for document in hits[start : start + 3]]
+    assert len(set(titles)) == len(titles) == 14
+    assert all(title.startswith("Bee") for title in titles[:7])
 
 
 def test_filters(office, find):

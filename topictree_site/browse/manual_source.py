@@ -7,7 +7,7 @@ from functools import cached_property
 
 from django.db.models import Count, Q, Value
 from django.db.models.functions import Lower
-from django.db.models.lookups import Exact, LessThan
+from django.db.models.lookups import Exact, LessThanOrEqual
 
 from topictree_site.browse.levels import NOWHERE, Entry, Source, Way, document_entry, ids_of
 from topictree_site.browse.state import TOP, Selection
@@ -157,8 +157,9 @@ class ManualSource(Source):
             else:
                 siblings = Q(folder=folder, dossier__folder=None)
             theirs, own = Lower("title"), Lower(Value(title))
-            before = Q(LessThan(theirs, own)) | Q(Exact(theirs, own), pk__lt=selection.id)
-            index = self.documents.filter(siblings, before).count()
+            # One range less its ties is counted in the index alone; an OR takes four times as long.
+            later_ties = Document.objects.filter(Exact(theirs, own), folder=folder, pk__gte=selection.id)
+            index = self.documents.filter(siblings, LessThanOrEqual(theirs, own)).exclude(pk__in=later_ties).count()
             return Way([*keys, selection.key], (keys[-1], index))
         return NOWHERE
 

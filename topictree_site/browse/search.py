@@ -8,21 +8,25 @@ from django.core.paginator import Page, Paginator
 from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.safestring import SafeString
 from django.views.decorators.vary import vary_on_headers
 
 from topictree_site.browse.forest import Forest, open_collection
 from topictree_site.browse.search_form import SearchForm
 from topictree_site.browse.state import SEARCH_PARAMETERS, State
 from topictree_site.library.guards import Request
-from topictree_site.library.models import DocumentText
+from topictree_site.library.models import Document, DocumentText
 from topictree_site.library.search.finding import Hits
 from topictree_site.library.search.snippets import highlighted, snippet
+from topictree_site.throttling.limits import SEARCHES
+from topictree_site.throttling.pages import throttled
 
 HITS_A_PAGE = 20
 _SNIPPET_SOURCE_CHARACTERS = 100_000
 _SUGGESTIONS = 6
 
 
+@throttled(SEARCHES)
 @vary_on_headers("HX-Request")
 def search(request: Request, collection_id: int) -> HttpResponse:
     collection = open_collection(request.user, collection_id)
@@ -50,17 +54,20 @@ def search(request: Request, collection_id: int) -> HttpResponse:
     return render(request, template, context)
 
 
-def _results(page: Page, hits: Hits, forest: Forest) -> list[dict[str, Any]]:
-    documents = list(page)
+def snippets_of(documents: list[Document], hits: Hits) -> dict[int, SafeString]:
     texts = DocumentText.objects.filter(pk__in=[document.pk for document in documents])
     contents = dict(texts.values_list("pk", Left("content", _SNIPPET_SOURCE_CHARACTERS)))
-    places = forest.places(documents)
-    clauses = hits.text_clauses
+    return {each.pk: snippet(contents.get(each.pk, ""), hits.text_clauses, each.language) for each in documents}
+
+
+def _results(page: Page, hits: Hits, forest: Forest) -> list[dict[str, Any]]:
+    documents = list(page)
+    snippets, places = snippets_of(documents, hits), forest.places(documents)
     return [
         {
             "document": document,
-            "title": highlighted(document.title, clauses, document.language),
-            "snippet": snippet(contents.get(document.pk, ""), clauses, document.language),
+            "title": highlighted(document.title, hits.text_clauses, document.language),
+            "snippet": snippets[document.pk],
             "places": places[document.pk],
         }
         for document in documents

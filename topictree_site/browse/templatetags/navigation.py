@@ -42,6 +42,7 @@ LINKS = [
     Link("account", _("Groups"), "groups", "users", Role.ADMIN, of_collection=False),
     Link("account", _("Search services"), "web_services", "globe", Role.ADMIN, of_collection=False),
     Link("account", _("Log"), "log", "scroll-text", Role.ADMIN, of_collection=False),
+    Link("account", _("API tokens"), "tokens", "key-square", of_collection=False),
     Link("account", _("Change password"), "password_change", "key-round", of_collection=False),
 ]
 

@@ -16,6 +16,9 @@ from topictree_site.browse.rows import document_icon
 
 register = template.Library()
 
+# A long line that stops in mid-sentence was wrapped for another width than the page's.
+_WRAPPED_LINE_END = re.compile(r"\n(?<=[^\n]{55}[\w,]\n)(?=[a-zß-ÿ])")
+
 
 @register.simple_tag
 @cache
@@ -49,6 +52,7 @@ def percent(share: float) -> str:
 @register.filter
 def paragraphs(text: str) -> SafeString:
     """A text without blank lines has a paragraph on each line."""
+    text = _WRAPPED_LINE_END.sub(" ", text)
     parts = re.split(r"\n\s*\n", text) if "\n\n" in text else text.splitlines()
     return mark_safe("".join([f"<p>{escape(part)}</p>" for part in parts]))
 
