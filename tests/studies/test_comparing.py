@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn import metrics
 
-from clustering.tree import LABELLERS, Label, Topic, Tree
+from clustering.tree import LABELLERS, Label, Reason, Topic, Tree
 from tests.trees.conftest import notes
 from topictree_site.studies.choices import tree_choices
 from topictree_site.studies.comparison.agreement import adjusted_rand_index, normalised_mutual_information, pairs_kept
@@ -39,6 +39,8 @@ def store(collection):
         tree = Tree(
             [Topic(up, list(map(keys, held)), dict.fromkeys(LABELLERS, Label(name))) for up, name, held in topics]
         )
+        for topic in tree.topics:
+            topic.explanation = [Reason("content", topic.labels["se"].name.lower(), 1.0)]
         return store_build(collection, {collection.root.readership_id: tree})
 
     return store_topics
@@ -46,16 +48,16 @@ def store(collection):
 
 @pytest.fixture
 def untidy(load, store):
-    """Payroll is tidy but for one note, "Misc" mixes two subjects, and catering lies in three places."""
+    """A payroll note is misfiled, "Misc" is mixed, catering is scattered, and the builder has misplaced a note."""
     stray = load(notes("payroll", 1, 50, folder="Network"))
     payroll, firewall = load(notes("payroll", 10, folder="Office/Pay")), load(notes("firewall", 12, folder="Network"))
     bees, heron = load(notes("beekeeping", 4, folder="Misc")), load(notes("heron", 4, folder="Misc"))
     food = [each for n in range(3) for each in load(notes("catering", 3, 3 * n, folder=f"Team {n}"))]
     store(
         (-1, "", []),
-        (0, "Payroll", payroll + stray),
+        (0, "Payroll", payroll + stray + firewall[-1:]),
         (0, "Firewall rules", [firewall[:2], *firewall[2:4]]),
-        (2, "Ports", firewall[4:]),
+        (2, "Ports", firewall[4:-1]),
         (0, "Bees", bees),
         (0, "Deals", heron),
         (0, "Food", food),
@@ -83,7 +85,7 @@ def test_counts_and_histograms(untidy, get):
         ("6", "5"),
         ("0", "1"),
         ("2", "2"),
-        ("13", "11"),
+        ("13", "12"),
         ("0%", "10%"),
     ]
     assert {figure.name: figure.rows for figure in comparison.histograms} == {
@@ -114,8 +116,8 @@ def test_each_kind_of_fix_is_found_with_its_reason(untidy, get):
         "misfiled": [
             (
                 untidy.title,
-                "It lies in “Network”, where none of the other 12 is on a related subject. "
-                "Of the 10 other documents on “Payroll”, 10 lie in “Office › Pay”.",
+                "It lies in “Network”, where only 1 of the other 12 is on a related subject. "
+                "It shares “payroll” with a topic that has 10 of its 11 other documents in “Office › Pay”.",
             )
         ],
     }
@@ -131,17 +133,17 @@ def test_the_flow_can_be_clicked_into_down_to_the_documents(untidy, get, admin, 
     source, url, targets, _rest = get().context["flow_rows"][0]
     assert (source.name, [(band.name, band.size) for band, _ in targets]) == (
         "Network",
-        [("Firewall rules", 12), ("Payroll", 1)],
+        [("Firewall rules", 11), ("Payroll", 2)],
     )
     client = client_of(admin)
     assert client.get(url).context["flow"].total == 13
     inside = client.get(targets[0][1], headers={"HX-Request": "true"})
     assert [(band.name, band.size) for band in inside.context["flow"].right] == [
-        ("Ports", 8),
+        ("Ports", 7),
         ("(directly in Firewall rules)", 4),
     ]
     assert "<html" not in inside.text
-    assert [row[1] for row in client.get(targets[1][1]).context["documents"]] == [untidy.title]
+    assert [row[1] for row in client.get(targets[1][1]).context["documents"]][1:] == [untidy.title]
 
 
 def test_two_builds_are_compared_on_the_documents_that_both_have(drive, collection, load, admin, get):
@@ -167,16 +169,16 @@ def test_restricted_subtrees_are_counted_whole(drive, collection, admin, board, 
     assert page.context["flow"].total == 60
 
 
-@pytest.mark.parametrize("name", ["flow", "time", "branching", "depth", "documents"])
-def test_pictures_are_labelled_and_download_with_their_tables(untidy, get, admin, name):
+def test_pictures_are_labelled_and_download_with_their_tables(untidy, get, admin):
     rename_folder(admin, untidy.folder, "=A1 <script>&")
-    picture = ElementTree.fromstring(get("comparison_figure", name, "svg").content)
-    assert picture.findtext("{*}title")
-    assert picture.findtext("{*}desc")
-    assert not picture.findall(".//{*}script")
-    table = b"".join(get("comparison_figure", name, "csv").streaming_content).decode()
-    assert "Manual folders,SE labels" in table
-    assert ("'=A1 <script>&,Firewall rules,12" in table) == (name == "flow")
+    for name in ["flow", "time", "branching", "depth", "documents"]:
+        picture = ElementTree.fromstring(get("comparison_figure", name, "svg").content)
+        assert picture.findtext("{*}title")
+        assert picture.findtext("{*}desc")
+        assert not picture.findall(".//{*}script")
+        table = b"".join(get("comparison_figure", name, "csv").streaming_content).decode()
+        assert "Manual folders,SE labels" in table
+        assert ("'=A1 <script>&,Firewall rules,11" in table) == (name == "flow")
 
 
 @pytest.mark.parametrize("count", [0, 1, 2])
@@ -188,9 +190,9 @@ def test_tiny_collections_give_a_page(collection, load, get, count):
     assert get().context["flow"].total == count
 
 
-@pytest.mark.parametrize("query", [{"left": "se-999"}, {"right": ""}, {"from": "999999"}, {"to": "x"}])
-def test_what_is_not_there_is_not_found(drive, get, query):
-    assert get(**query).status_code == 404
+def test_what_is_not_there_is_not_found(drive, get):
+    for query in [{"left": "se-999"}, {"right": ""}, {"from": "999999"}, {"to": "x"}]:
+        assert get(**query).status_code == 404
 
 
 def test_the_number_of_queries_does_not_grow(untidy, collection, load, get):

@@ -2,6 +2,7 @@ import re
 
 import pytest
 from django.apps import apps
+from django.contrib.auth.models import Group
 from django.urls import reverse
 
 from tests.trees.conftest import notes
@@ -184,3 +185,20 @@ def test_deleting_the_collection_deletes_its_studies(study, seen_by, collection,
     settled(delete_collection, admin, collection)
     assert not Study.objects.exists()
     assert not FrozenDocument.objects.exists()
+
+
+def test_a_wholly_restricted_collection_can_be_studied(
+    drive, heron, settled, admin, board, collection, make_study, make_user, staff, tab_of, monkeypatch
+):
+    monkeypatch.setattr("topictree_site.trees.reading.TOP_LEVEL_ROWS", 0)  # so that a subtree is one folder
+    engineers = Group.objects.create(name="Engineers")
+    settled(restrict_folder, admin, heron[0].folder.parent, [board])
+    settled(restrict_folder, admin, drive["firewall"][0].folder, [engineers])
+    rebuild_now(collection)
+    study = make_study([heron[0], drive["firewall"][0]])
+    tab = tab_of(study, make_user("engineer", groups=[staff, engineers]))
+    for top_level in (["Network"], ["Engineers"]):
+        tab.start()
+        assert list(tab.rows) == top_level
+        tab.find()
+    assert [trial.is_direct for trial in Results(study, admin).trials] == [True, True]

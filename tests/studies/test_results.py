@@ -99,8 +99,8 @@ def test_a_comment_stays_text(walked, admin, client_of):
     assert table(client_of(admin), walked, "participants")[0]["comment"] == "'=1+1 <b>bold</b>"
 
 
-@pytest.mark.parametrize("name", ["times", "differences"])
-def test_pictures_download_before_and_after_there_are_results(name, walked, make_study, drive, admin, client_of):
-    for study, has_dots in ((walked, True), (make_study(drive["payroll"][:1]), False)):
-        picture = client_of(admin).get(reverse("study_download", args=[study.pk, name, "svg"])).content
-        assert bool(ElementTree.fromstring(picture).findall("{*}circle")) == has_dots
+def test_pictures_download_before_and_after_there_are_results(walked, make_study, drive, admin, client_of):
+    for name in ["times", "differences"]:
+        for study, has_dots in ((walked, True), (make_study(drive["payroll"][:1]), False)):
+            picture = client_of(admin).get(reverse("study_download", args=[study.pk, name, "svg"])).content
+            assert bool(ElementTree.fromstring(picture).findall("{*}circle")) == has_dots

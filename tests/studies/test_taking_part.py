@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from tests.trees.conftest import notes
 from topictree_site.studies.models import Design, Outcome, Step
-from topictree_site.studies.testing.designing import close_study, renew_invitation
+from topictree_site.studies.testing.designing import close_study, open_study, renew_invitation
 from topictree_site.workflows.editing import create_dossier
 
 
@@ -107,10 +107,10 @@ def test_a_wrong_pick_is_told_and_the_search_goes_on(tab, drive):
     assert tab.attempt.outcome == ""
 
 
-@pytest.mark.parametrize("key", ["", "f0", "f999", "d999999", "s0", "m7-100", "x1", "f" + "9" * 30, "f１"])
-def test_a_row_that_is_not_there_changes_nothing(tab, key):
-    assert "Office" in tab.click(key)
-    assert steps() == []
+def test_a_row_that_is_not_there_changes_nothing(tab):
+    for key in ["", "f0", "f999", "d999999", "s0", "m7-100", "x1", "f" + "9" * 30, "f１"]:
+        assert "Office" in tab.click(key)
+        assert steps() == []
 
 
 def test_a_search_that_is_left_ends_at_the_time_limit(tab, clock):
@@ -121,10 +121,13 @@ def test_a_search_that_is_left_ends_at_the_time_limit(tab, clock):
     assert (attempt.outcome, attempt.seconds) == (Outcome.TIMED_OUT, 600)
 
 
-def test_a_closed_study_records_nothing_more(tab, study, admin):
+def test_closing_a_study_drops_the_search_under_way(tab, study, admin, clock):
     close_study(admin, study)
     assert "closed" in tab.click("Office")
     assert steps() == []
+    clock(3600)
+    open_study(admin, study)
+    assert "Task 1 of 3" in tab.reload()
 
 
 def test_comments_come_at_the_end_and_are_neither_lost_nor_doubled(tab, study):

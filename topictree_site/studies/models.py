@@ -32,7 +32,7 @@ class Outcome(models.TextChoices):
     FOUND = "found", _("Found")
     GAVE_UP = "gave_up", _("Gave up")
     TIMED_OUT = "timed_out", _("Ran out of time")
-    SKIPPED = "skipped", _("Skipped")  # the participant could not read the target
+    SKIPPED = "skipped", _("Skipped")  # the participant could not read the target, or the study closed
 
 
 class Action(models.TextChoices):

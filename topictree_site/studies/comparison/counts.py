@@ -42,7 +42,7 @@ DISTRIBUTIONS = {
         gettext_lazy("Documents a folder"),
         gettext_lazy("Documents directly in each folder. Full folders are slow to scan."),
         gettext_lazy("Documents"),
-        (0, 1, 2, 6, 16, 31, 101, 501),
+        (0, 1, 2, 6, 16, 51, 201),
         lambda shape: shape.direct,
     ),
 }

@@ -1,6 +1,6 @@
 """What an automatic tree suggests mending in the manual one. The overlap has the manual tree on its left."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from clustering.arrays import Indexes, Matrix
-from topictree_site.library.batches import batches
 from topictree_site.studies.comparison.overlap import Overlap
+from topictree_site.studies.comparison.suspects import Stray, Suspect, confirmed
 from topictree_site.studies.wording import number, quoted
 
 KINDS = {
@@ -44,15 +44,6 @@ class Finding(NamedTuple):
     topic: int = 0
 
 
-class Stray(NamedTuple):
-    """Documents of one folder and one topic, and the folder in which the rest of that topic lies."""
-
-    folder: int
-    topic: int
-    home: int
-    size: int
-
-
 class Fixes:
     """Each kind is a list, the most pressing first. Only the entries that are shown are put into words."""
 
@@ -65,9 +56,8 @@ class Fixes:
         return getattr(self, kind)
 
     def explain(self, kind: str, entries: Sequence) -> list[Finding]:
-        if kind == "misfiled":
-            return self._explain_misfiled(entries)
-        return list(map(self._explain_mixed if kind == "mixed" else self._explain_scattered, entries))
+        explain = getattr(self, f"_explain_{kind}")
+        return [explain(entry) for entry in entries]
 
     @cached_property
     def mixed(self) -> list[int]:
@@ -85,8 +75,11 @@ class Fixes:
         return _ranked(self._is_narrow & is_spread & is_lost, sizes - largest)
 
     @cached_property
-    def misfiled(self) -> list[tuple[Stray, int]]:
-        """Each document's circumstances, and which of the documents in those circumstances it is."""
+    def misfiled(self) -> list[Suspect]:
+        return confirmed(self._strays(), self.overlap)
+
+    def _strays(self) -> list[Stray]:
+        """Where one or two documents lie apart from their topic, among strangers. The most certain first."""
         cells, folders = self.overlap.counts.tocoo(), self.folders
         homes = self._homes[cells.col]
         is_below_home = (homes <= cells.row) & (cells.row <= folders.last[homes])
@@ -102,8 +95,7 @@ class Fixes:
         # One more on each side of a share keeps small samples from ranking first.
         certainty = (at_home + 1) / (self._topic_sizes[topic] - size + 2) * (others - related + 1) / (others + 2)
         ranked = _ranked((others >= SMALLEST_PART) & (related <= STRANGER_SHARE * others), certainty)
-        strays = map(Stray._make, np.column_stack([folder, topic, home, size])[ranked].tolist())
-        return [(stray, place) for stray in strays for place in range(stray.size)]
+        return [Stray(int(folder[at]), int(topic[at]), int(home[at]), float(certainty[at])) for at in ranked]
 
     @cached_property
     def _by_subject(self) -> Matrix:
@@ -163,35 +155,21 @@ class Fixes:
         }
         return Finding(self.topics.path(topic), self.topics.url(topic), reason, home, topic)
 
-    def _explain_misfiled(self, entries: Sequence[tuple[Stray, int]]) -> list[Finding]:
-        page = reverse("browse", args=[self.folders.collection.pk])
-        return [
-            Finding(title, f"{page}?document={pk}", self._why_misfiled(stray), topic=stray.topic)
-            for stray, pk, title in self._documents(entries)
-        ]
-
-    def _documents(self, entries: Sequence[tuple[Stray, int]]) -> Iterator[tuple[Stray, int, str]]:
-        for batch in batches(entries, 200):
-            cells = [(self.folders.nodes[s.folder].id, self.topics.nodes[s.topic].id) for s, _place in batch]
-            found: dict[tuple[int, int], list[tuple[int, str]]] = {cell: [] for cell in cells}
-            documents = self.overlap.documents.filter(left__in={c[0] for c in cells}, right__in={c[1] for c in cells})
-            for left, right, pk, title in documents.order_by("pk").values_list("left", "right", "pk", "title"):
-                found.get((left, right), []).append((pk, title))
-            for cell, (stray, place) in zip(cells, batch, strict=True):
-                yield from ((stray, *document) for document in found[cell][place : place + 1])
-
-    def _why_misfiled(self, stray: Stray) -> str:
+    def _explain_misfiled(self, suspect: Suspect) -> Finding:
+        stray = suspect.stray
         related = int(self._by_subject[stray.folder, self._subjects[stray.topic]]) - 1
         facts = {
             "folder": quoted(self.folders.path(stray.folder)),
             "home": quoted(self.folders.path(stray.home)),
-            "topic": quoted(self.topics.name(stray.topic)),
+            "words": ", ".join(map(quoted, suspect.words[:PARTS_NAMED])),
             "at_home": number(self._below[stray.home, stray.topic]),
             "alike": number(self._topic_sizes[stray.topic] - 1),
             "related": number(related),
             "others": number(self._folder_sizes[stray.folder] - 1),
         }
-        elsewhere = _("Of the %(alike)s other documents on %(topic)s, %(at_home)s lie in %(home)s.")
+        elsewhere = _(
+            "It shares %(words)s with a topic that has %(at_home)s of its %(alike)s other documents in %(home)s."
+        )
         here = (
             ngettext(
                 "It lies in %(folder)s, where only %(related)s of the other %(others)s is on a related subject.",
@@ -201,7 +179,8 @@ class Fixes:
             if related
             else _("It lies in %(folder)s, where none of the other %(others)s is on a related subject.")
         )
-        return f"{here % facts} {elsewhere % facts}"
+        url = f"{reverse('browse', args=[self.folders.collection.pk])}?document={suspect.document}"
+        return Finding(suspect.title, url, f"{here % facts} {elsewhere % facts}", topic=stray.topic)
 
 
 def _ranked(chosen: np.ndarray, weights: np.ndarray) -> list[int]:

@@ -44,7 +44,7 @@ def histogram_picture(title: str, description: str, unit: str, bins: Sequence[st
 
 def stacked_picture(title: str, description: str, parts: Sequence[str], trees: Sequence[Series]) -> Picture:
     """One bar of seconds for each tree, its parts in ever paler shades."""
-    width, row, shades = 440, 56, (1, 0.6, 0.3)
+    width, row, shades = 400, 56, (1, 0.6, 0.3)
     picture = Picture(width, row * len(trees) + 18, title, description)
     longest = max(sum(tree.values) for tree in trees) or 1
     for place, tree in enumerate(trees):

@@ -57,7 +57,7 @@ def flow_picture(flow: Flow, title: str, description: str, address: Address | No
     for row, source in enumerate(left_bands):
         group = picture.add("g", class_="source")
         colour = "rest" if source.folder == _REST else HUES[row % len(HUES)]
-        for column in np.flatnonzero(sizes[row]):
+        for column in np.flatnonzero(sizes[row]).tolist():
             size, target = int(sizes[row, column]), right_bands[column]
             # The keyboard reaches the same places through the bands, and through the table.
             ribbon = link(group, source, target, tabindex=-1, aria_hidden="true")

@@ -8,7 +8,7 @@ from topictree_site.studies.pictures.bars import Series
 from topictree_site.studies.pictures.svg import Picture, shortened, ticks
 from topictree_site.studies.wording import number, seconds
 
-WIDTH, MARGIN, ROW = 440, 22, 54
+WIDTH, MARGIN, ROW = 400, 22, 54
 
 
 class Interval(NamedTuple):

@@ -10,7 +10,7 @@ from topictree_site.library import log
 from topictree_site.library.errors import Refused
 from topictree_site.library.models import User
 from topictree_site.studies.choices import TreeChoice
-from topictree_site.studies.models import Design, Participant, Stage, Study, new_token
+from topictree_site.studies.models import Attempt, Design, Outcome, Participant, Stage, Study, new_token
 from topictree_site.studies.testing.freezing import freeze
 from topictree_site.studies.testing.labelling import start_labelling
 from topictree_site.studies.testing.targets import draw_targets
@@ -64,6 +64,9 @@ def open_study(admin: User, study: Study) -> None:
 def close_study(admin: User, study: Study) -> None:
     with locked(study.collection_id):
         _require(study, Stage.OPEN)
+        # Searches under way would run out of time through no fault of their tree.
+        under_way = Attempt.objects.filter(participant__study=study, started_at__isnull=False, outcome="")
+        under_way.update(outcome=Outcome.SKIPPED)
         _set_stage(admin, study, Stage.CLOSED, gettext_noop("Closed a study"))
 
 

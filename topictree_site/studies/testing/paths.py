@@ -35,7 +35,7 @@ def paths(results: Results, searches: Sequence[tuple[Trial, Attempt]]) -> list[P
     """Names are read now, through the gate, so that no record keeps the words of a removed document."""
     steps = [(trial.tree, step) for trial, attempt in searches for step in attempt.steps.all()]
     titles: dict[int | None, str] = {}
-    for batch in batches({step.document_id for _tree, step in steps} - {None}):
+    for batch in batches({step.document_id for _tree, step in steps if step.document_id}):
         titles.update(Document.objects.visible_to(results.user).filter(pk__in=batch).values_list("pk", "title"))
     folders = [
         FrozenView(tree, results.user).folders(number__in={step.folder for of, step in steps if of == number})

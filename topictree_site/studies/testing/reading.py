@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from django.db.models import Count, Exists, F, OuterRef, Q, Window
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, When, Window
 from django.db.models.functions import RowNumber
 from django.utils.translation import gettext as _
 
@@ -38,11 +38,13 @@ class FrozenView:
     def folders(self, **lookup: Iterable[int]) -> dict[int, ShownFolder]:
         """By number, in order. A folder has the name that its largest readable part gives it."""
         restricted = Folder.objects.filter(pk=OuterRef("source")).exclude(readership__in=readable(self.user))
-        parts = self._folders.filter(**lookup).annotate(is_withheld=Q(stale=True) | Exists(restricted))
-        rows = parts.order_by("number", "is_withheld", "-is_given", "-count", "readership")
+        parts = self._folders.filter(**lookup).annotate(
+            is_withheld=Case(When(stale=True, then=True), default=Exists(restricted))
+        )
+        best_first: list[str] = ["number", "is_withheld", "-is_given", "-count", "readership"]
         shown: dict[int, ShownFolder] = {}
         fields = ("number", "parent", "name", "terms", "count", "is_withheld")
-        for folder, parent, name, terms, size, is_withheld in rows.values_list(*fields):
+        for folder, parent, name, terms, size, is_withheld in parts.order_by(*best_first).values_list(*fields):
             if largest := shown.get(folder):
                 shown[folder] = largest._replace(size=largest.size + size)
             elif is_withheld or not name:

@@ -36,7 +36,7 @@ class Walk:
             self._toggle(Place(int(folder)), None, close)
         elif paged:
             self._show_more(int(paged), int(shown))
-        elif document and (found := self.view.documents.filter(document=document).first()):
+        elif document and (found := self.view.documents.filter(document=int(document)).first()):
             place = Place(found.folder, found.entry)
             if kind == "d":
                 self._pick(place, found.document)

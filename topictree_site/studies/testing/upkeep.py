@@ -75,8 +75,8 @@ def _recount(tree: FrozenTree, gains: Counter[Place], outdated: set[Place], name
     """`namers` has, for a place that gets documents, the readership whose given name its readers may see."""
     stored: dict[int, dict[int, FrozenFolder]] = defaultdict(dict)
     for batch in batches({number for number, _readership in gains}):
-        for folder in tree.folders.filter(number__in=batch):
-            stored[folder.number][folder.readership] = folder
+        for part in tree.folders.filter(number__in=batch):
+            stored[part.number][part.readership] = part
     folders = []
     for (number, readership), gain in gains.items():
         folder = stored[number].get(readership)
