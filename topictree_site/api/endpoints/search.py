@@ -1,6 +1,5 @@
 from typing import Annotated
 
-from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 from ninja import Query as InQuery
 from ninja.errors import HttpError
@@ -13,10 +12,9 @@ from topictree_site.api.endpoints.trees import Places, places_of
 from topictree_site.api.routing import Endpoints
 from topictree_site.api.values import Day, Id, Shown, Word, Words
 from topictree_site.browse.forest import Forest
-from topictree_site.library.models import Document, DocumentText
+from topictree_site.browse.search import snippets_of
 from topictree_site.library.search.finding import Hits
 from topictree_site.library.search.query import Query
-from topictree_site.library.search.snippets import snippet
 from topictree_site.throttling.limits import SEARCHES
 
 router = Endpoints(tags=["Search"])
@@ -66,9 +64,3 @@ def search_documents(request: ApiRequest, collection_id: Id, asked: InQuery[Aske
         "unfinished": hits.unfinished and hits.count() > 0,
         "next_offset": end if end < hits.count() and end <= LAST_OFFSET else None,
     }
-
-
-def snippets_of(documents: list[Document], hits: Hits) -> dict[int, str]:
-    texts = DocumentText.objects.filter(pk__in=[document.pk for document in documents])
-    contents = dict(texts.values_list("pk", Left("content", 100_000)))
-    return {each.pk: snippet(contents.get(each.pk, ""), hits.text_clauses, each.language) for each in documents}
