@@ -182,8 +182,8 @@ def _build_and_write(build: Build, progress: Progress) -> None:
     if build.tree_settings.weights.get(MEANING):
         embedder, done = Embedder(build.collection_id), 0
         for corpus in corpora.values():
-            start, done = done, done + len(corpus.resources)
-            embedding = progress.part(_READ / 2 * (1 + start / total), _READ / 2 * (1 + done / total))
+            before, done = done, done + len(corpus.resources)
+            embedding = progress.part(_READ / 2 * (1 + before / total), _READ / 2 * (1 + done / total))
             corpus.resources = embedder.embedded(corpus.resources, partial(_report_embedding, embedding))
 
     trees, done = {}, 0
