@@ -196,7 +196,10 @@ def resources(records: list[Record]) -> list[Resource]:
 def measure_speed(rng: Rng) -> None:
     def both(found: Listing) -> tuple[float, float]:
         snippets = found.snippets()
-        return seconds(lambda: organise(snippets), 5), seconds(lambda: k_means(found.tf_idf(), 8), 5)
+        on_all_cores = seconds(lambda: k_means(found.tf_idf(), 8), 3)
+        with threadpool_limits(1):  # on so little data, threads can slow k-means down
+            on_one = seconds(lambda: k_means(found.tf_idf(), 8), 5)
+        return seconds(lambda: organise(snippets), 5), min(on_all_cores, on_one)
 
     ours, baseline = np.mean([both(mixture(rng, ENGLISH, 200)) for _ in range(8)], axis=0)
     print(f"\n200 snippets, from text to labelled tree: {ours * 1e3:.0f} ms (target 100)")
@@ -223,7 +226,7 @@ def measure_finding() -> None:
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def main(seed: int = 2027, lists: int = 15) -> None:
+def main(seed: int = 31, lists: int = 12) -> None:
     if not (SHARED / "corpora").is_dir():
         print("Skipped: ../shared/corpora is not here.")
         return

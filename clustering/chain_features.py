@@ -69,8 +69,8 @@ class Features:
 
         return np.concatenate([batch(rows[start : start + _BATCH]) for start in range(0, len(rows), _BATCH)])
 
-    def tend_to_cluster(self) -> bool:
-        """Whether rows resemble each other more unevenly than if each term were dealt out to them at random.
+    def tendency(self) -> float:
+        """How many times more unevenly rows resemble each other than if each term were dealt out to them at random.
 
         For the weighted and centred presence c of the terms, Σᵢ≠ⱼ (cᵢ·cⱼ)² is set against the part of it that
         single terms make, Σₜ Σᵢ≠ⱼ cᵢₜ²·cⱼₜ². The rest comes from terms that go together.
@@ -80,8 +80,7 @@ class Features:
         products, squares = centred @ centred.T, centred**2
         np.fill_diagonal(products, 0)
         by_chance = (squares.sum(axis=0) ** 2).sum() - np.vdot(squares, squares)
-        margin = 1.1 + 7 / len(squares)  # chance varies more among few rows
-        return bool(np.vdot(products, products) > margin * by_chance)
+        return float(np.vdot(products, products) / by_chance)
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,21 @@ A chain is fitted on a bounded sample, so a level of the tree costs time in prop
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from clustering import chain
-from clustering.arrays import Floats, Indexes, Mask, Matrix, evenly, one_hot, with_data
+from clustering.arrays import Floats, Indexes, Mask, Matrix, evenly, one_hot, unit_rows, unit_sparse_rows, with_data
 from clustering.browsing import label_branches
 from clustering.chain_features import Features, Layout
 from clustering.outline import Branch
 from clustering.settings import TreeSettings
 from clustering.vectors import CONTENT, Vectors
 
-#: The first two tests for a child chain. The third is `Features.tend_to_cluster`.
+#: The first two tests for a child chain. The third is `Features.tendency`.
 ENOUGH_DOCUMENTS = 28
 ENOUGH_TERMS = 2
 #: Up to this many resources are a list whose subjects are sought; more need an even first level to be browsed.
@@ -42,6 +43,8 @@ class Aim(NamedTuple):
     dimensions: int
     #: The mean cosine above which two nodes are joined.
     alike: float
+    #: The least tendency to cluster that is worth a chain.
+    tendency: float = 1.0
 
 
 class Node(NamedTuple):
@@ -72,13 +75,15 @@ class Chains:
     ignored: frozenset[int] = frozenset()
     #: In short texts, how often and how rare a word is says little.
     of_snippets: bool = False
+    #: Cut even a short list into even parts, instead of seeking its subjects.
+    even: bool = False
 
     def grow(self, rows: Indexes, report: Callable[[float], None] = lambda done: None) -> list[Branch]:
         """The branches without labels, parents first."""
         branches, settled = [Branch(rows=rows)], 0
         for index, branch in enumerate(branches):
             if index == 0 or len(branch.rows) >= ENOUGH_DOCUMENTS:
-                branch.rows, nodes = self._split(branch.rows, _aim(len(branch.rows), is_root=index == 0))
+                branch.rows, nodes = self._split(branch.rows, self._aim(len(branch.rows), is_root=index == 0))
                 branches += [Branch(index, node.rows, closeness=node.closeness) for node in nodes]
             settled += len(branch.rows)
             report(settled / len(rows))
@@ -96,14 +101,15 @@ class Chains:
         else:
             sample = evenly(np.arange(len(rows)), SAMPLE)
         features = self.features(rows[sample], by_mentions=self.of_snippets or not aim.even)
-        if len(features.terms) < ENOUGH_TERMS or not features.tend_to_cluster():
+        by_chance = 1.1 + 7 / len(sample)  # it varies more among few rows
+        if len(features.terms) < ENOUGH_TERMS or features.tendency() < max(aim.tendency, by_chance):
             return rows, []
         nodes = _winners(features, rows, sample, aim, np.random.default_rng(self.seed))
         kept = np.flatnonzero(np.bincount(nodes + 1, sizes)[1:] >= (3 if len(sample) > 12 else 2))
         if len(kept) < 2:
             return rows, []
 
-        centres = features.centroids(nodes[sample], kept[-1] + 1)[kept]
+        centres = self._centres(rows[sample], nodes[sample])[kept]
         similarity, members = centres @ centres.T, [rows[nodes == node] for node in kept]
         order = chain.untangle(similarity)
         if len(members[order[0]]) < len(members[order[-1]]):  # start from the fuller end
@@ -111,6 +117,28 @@ class Chains:
         closeness = [*similarity[order[:-1], order[1:]].astype(float).clip(0, 1).round(3).tolist(), None]
         chained = [Node(members[node], to_next) for node, to_next in zip(order, closeness, strict=True)]
         return rows[~np.isin(nodes, kept)], chained
+
+    def _aim(self, size: int, *, is_root: bool) -> Aim:
+        if is_root and (size < ENOUGH_DOCUMENTS or (size <= SHORT_LIST and not self.even)):
+            return Aim(even=False, longest=chain.LONGEST, dimensions=20, alike=SAME_SUBJECT, tendency=1.3)
+        longest = min(chain.LONGEST, size // _FEWEST_A_PART)
+        return Aim(even=True, longest=longest, dimensions=2 * longest, alike=SAME_PART)
+
+    def _centres(self, rows: Indexes, nodes: Indexes) -> Floats:
+        """The nodes' unit centroids by plain tf-idf. What all of a chain's nodes share makes them close, too."""
+        local = self._uses[rows]
+        terms, columns = np.unique(local.indices, return_inverse=True)
+        local = Matrix((local.data * self._idf[local.indices], columns, local.indptr), shape=(len(rows), len(terms)))
+        return unit_rows(one_hot(nodes, int(nodes.max()) + 1).T @ unit_sparse_rows(local))
+
+    @cached_property
+    def _uses(self) -> Matrix:
+        return reduce(add, (self.vectors.counts[attribute] for attribute in self.vectors.weights))
+
+    @cached_property
+    def _idf(self) -> Floats:
+        idf = 1 + np.log((1 + len(self.sizes)) / (1 + self.vectors.frequencies))
+        return (idf * (self._worth > 0)).astype(np.float32)
 
     @cached_property
     def _worth(self) -> Floats:
@@ -128,13 +156,6 @@ class Chains:
             strengths = np.repeat(weights * (1 if attribute == CONTENT else _HEADING), np.diff(counts.indptr))
             total += with_data(counts, strengths)
         return total.sqrt()
-
-
-def _aim(size: int, *, is_root: bool) -> Aim:
-    if is_root and size <= SHORT_LIST:
-        return Aim(even=False, longest=chain.LONGEST, dimensions=20, alike=SAME_SUBJECT)
-    longest = min(chain.LONGEST, size // _FEWEST_A_PART)
-    return Aim(even=True, longest=longest, dimensions=2 * longest, alike=SAME_PART)
 
 
 def _winners(features: Features, rows: Indexes, sample: Indexes, aim: Aim, rng: np.random.Generator) -> Indexes:

@@ -51,9 +51,12 @@ class Organised:
 
 
 def organise(
-    results: Sequence[Result], query: str = "", *, banned_words: Sequence[str] = (), seed: int = 0
+    results: Sequence[Result], query: str = "", *, banned_words: Sequence[str] = (), even: bool = False, seed: int = 0
 ) -> Organised:
-    """The query's words neither group results nor appear in a label. The results' order changes no topic."""
+    """The query's words neither group results nor appear in a label. The results' order changes no topic.
+
+    The top level has the query's senses, however uneven; or, with `even`, parts of similar size.
+    """
     ranks = {result.key: rank for rank, result in enumerate(results)}
     if len(ranks) < len(results):
         raise ValueError("Two results have the same key.")
@@ -64,7 +67,7 @@ def organise(
     with _THREADS.limit(limits=1):
         vectors = Vectors(resources, _PAGE_WEIGHTS if with_pages else _SNIPPET_WEIGHTS)
         asked = vectors.forms_of(vectors.vocabulary.terms_of([query]))
-        chains = Chains(vectors, np.ones(len(results), int), seed, asked, of_snippets=True)
+        chains = Chains(vectors, np.ones(len(results), int), seed, asked, of_snippets=True, even=even)
         branches = chains.grow(np.arange(len(results)))
         label_chains(chains, branches, asked.union(vectors.vocabulary.terms_of(banned_words)))
         near = _near_branches(chains, branches)

@@ -165,5 +165,14 @@ def test_a_page_is_read_without_its_furniture():
     assert (page.description, list(page.keywords)) == ("Un oiseau", ["kiwi", "oiseaux"])
 
 
-def test_endless_nesting_is_cut_short():
-    assert read_page(b"<p>Start</p>" + b"<div>" * 300_000, is_html=True).text == "Start"
+@pytest.mark.parametrize(
+    "rest",
+    [b"<b>" * 100_000 + b"</i>" * 100_000, b"<a " + b" ".join(b"a%d=1" % n for n in range(100_000)) + b">"],
+    ids=["deep", "wide"],
+)
+def test_absurd_markup_is_read(rest):
+    assert read_page(b"<p>Start</p>" + rest, is_html=True).text == "Start"
+
+
+def test_letters_survive_in_a_page_that_is_read_in_pieces():
+    assert read_page(f"<p>{'报销é' * 10_000}</p>".encode(), is_html=True).text == "报销é" * 10_000

@@ -141,10 +141,11 @@ def test_searches_are_forgotten_on_request_and_after_a_week(client, client_of, e
     assert not Search.objects.exists()
 
 
-def test_one_person_cannot_use_up_a_service(client, service, monkeypatch):
-    monkeypatch.setattr(searching, "SEARCHES_A_MINUTE", 1)
+def test_one_person_cannot_use_up_a_service(client, service, monkeypatch, settings):
+    settings.RATE_FACTOR = 1
+    monkeypatch.setattr(searching, "WEB_SEARCHES", searching.WEB_SEARCHES._replace(requests=1))
     search(client, service)
-    assert "Wait a moment" in search(client, service).text
+    assert "very often" in search(client, service).text
 
 
 def test_an_admin_saves_the_results_as_a_collection(client_of, admin, reader, service, collection, run_jobs):

@@ -3,18 +3,18 @@
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import F
-from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from topictree_site.jobs.models import Job
 from topictree_site.jobs.progress import Cancelled, Progress
 from topictree_site.jobs.running import cancel, enqueue
 from topictree_site.library.errors import Refused
 from topictree_site.library.models import User
+from topictree_site.throttling.limits import MINUTE, Limit, TooOften, spend
 from topictree_site.websearch.fetching import fetch_pages
 from topictree_site.websearch.models import Hit, Outcome, Search, Service
 from topictree_site.websearch.outline import Heading, as_outline
@@ -22,24 +22,22 @@ from topictree_site.websearch.services import ask
 from topictree_site.websearch.services.base import ServiceError
 from topictree_site.websearch.transport import user_agent
 
-SEARCHES_A_MINUTE = 12
+WEB_SEARCHES = Limit("web", 12, MINUTE, gettext_lazy("You have searched the web very often in a short time."))
 #: A tree that changed more often could not be read.
 REVISION_SECONDS = 2.5
 
 
 def start_search(user: User, service: Service, query: str, wanted: int) -> Search:
     """Raises Refused if the service fails; nothing is stored then, so the next try asks it again."""
-    own = Search.objects.visible_to(user)
-    if own.filter(created_at__gt=timezone.now() - timedelta(minutes=1)).count() >= SEARCHES_A_MINUTE:
-        raise Refused(_("That was %(count)d searches in a minute. Wait a moment.") % {"count": SEARCHES_A_MINUTE})
     try:
+        spend(user, WEB_SEARCHES)
         found, warnings = ask(service, query, wanted)
-    except ServiceError as error:
+    except (ServiceError, TooOften) as error:
         raise Refused(str(error)) from None
     search = Search(user=user, service=service, query=query, wanted=wanted, warnings=warnings)
     hits = [Hit(search=search, rank=rank, **result._asdict()) for rank, result in enumerate(found, 1)]
     search.outline = _outline(hits, query)
-    for earlier in Job.objects.active().filter(pk__in=own.values("fetching")):
+    for earlier in Job.objects.active().filter(pk__in=Search.objects.visible_to(user).values("fetching")):
         cancel(earlier)
     with transaction.atomic():
         search.save()

@@ -7,6 +7,7 @@ from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 from topictree_site.browse.forest import open_collection
 from topictree_site.browse.rows import document_icon
@@ -16,15 +17,19 @@ from topictree_site.library.guards import Request
 from topictree_site.library.models import DocumentText
 from topictree_site.library.search.finding import Hits
 from topictree_site.library.search.snippets import snippet
+from topictree_site.throttling.limits import MINUTE, Limit
+from topictree_site.throttling.pages import throttled
 from topictree_site.trees.overlay import banned_words
 from topictree_site.websearch.display import Item, organised
 from topictree_site.websearch.outline import as_outline
 
 MOST_HITS = 200
+ORGANISING = Limit("organising", 60, MINUTE, _("You have organised many results in a short time."))
 _READ_CHARACTERS = 10_000
 _MARK = re.compile("</?mark>")
 
 
+@throttled(ORGANISING)
 def organise_hits(request: Request, collection_id: int) -> HttpResponse:
     # Imported here, so that starting the site or a command does not load the builder.
     from clustering.topological_results import Result, organise
@@ -46,6 +51,7 @@ def organise_hits(request: Request, collection_id: int) -> HttpResponse:
         url, byline = reverse("document", args=[document.pk]), ", ".join(document.authors[:3])
         items.append(Item(document.title, url, marked, byline, icon=document_icon(document.type)))
         results.append(Result(str(rank), document.title, unescape(_MARK.sub("", marked)), document.tags, text))
-    found = organise(results, f"{query.text} {query.tag}", banned_words=banned_words(collection.pk))
+    # One collection seldom has several senses of a word, but always has aspects.
+    found = organise(results, f"{query.text} {query.tag}", banned_words=banned_words(collection.pk), even=True)
     context |= {"total": hits.count(), **organised(as_outline(found.tree, found.near), items, request.GET)}
     return render(request, "websearch/site_results.html", context)
