@@ -22,8 +22,8 @@ def walk(sample_drive, admin):
 
 def test_restricting_leaves_no_trace_before_any_job_has_run(walk, admin, editor, board, client_of):
     client = client_of(editor)
-    before = walk.leaks(client)
-    assert {"browse", "level", "search", "document", "similar", "bin", "download_tree"} <= set(before)
+    telling = {"browse", "level", "search", "document", "similar", "bin", "download_tree"}
+    assert set(walk.leaks(client, only=telling)) == telling
 
     restrict_folder(admin, folder_at(SECRET_FOLDER), [board])
     assert walk.leaks(client) == {}

@@ -44,19 +44,19 @@ class Walk:
         self.collections = list(Collection.objects.values_list("pk", flat=True))
         self.topics = set(Topic.objects.values_list("key", flat=True))
 
-    def leaks(self, client, user=None):
-        """The planted words in the answers, by route."""
+    def leaks(self, client, only=None):
+        """By route, the first answer that has planted words in it."""
         self.topics |= set(Topic.objects.values_list("key", flat=True))
-        found = {}
-        for name, parameters in set(routes()):
-            if name == "logout":
-                continue
-            for values in product(*(self._values(parameter) for parameter in parameters)):
-                url = reverse(name, kwargs=dict(zip(parameters, values, strict=True)))
-                for request, text in self._answers(client, url, parameters):
-                    if words := [word for word in PLANTED if word in text and word not in request.lower()]:
-                        found.setdefault(name, f"{request}: {words}")
-        return found
+        chosen = [route for route in set(routes()) if route[0] != "logout" and (only is None or route[0] in only)]
+        return {name: leak for name, parameters in chosen if (leak := self._first_leak(client, name, parameters))}
+
+    def _first_leak(self, client, name, parameters):
+        for values in product(*map(self._values, parameters)):
+            url = reverse(name, kwargs=dict(zip(parameters, values, strict=True)))
+            for request, text in self._answers(client, url, parameters):
+                if words := [word for word in PLANTED if word in text and word not in request.lower()]:
+                    return f"{request}: {words}"
+        return None
 
     def _values(self, parameter):
         known = {"collection_id": self.collections, "key": self.topics, "tree": TREES, "document_id": self.documents}

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from clustering.resources import Resource
@@ -43,6 +45,12 @@ def test_edited_attributes_are_searchable_and_outlast_importing_again(sample_dri
     stored = Document.objects.get(pk=document.pk)
     assert (stored.title, stored.tags, stored.authors) == ("Zeppelin plan", ["a"], ["Source"])
     assert stored.text.attributes == {"customer": ["Acme"]}
+
+
+@pytest.mark.parametrize("year", [1, 9999])
+def test_a_date_at_the_end_of_the_calendar_is_refused(sample_drive, editor, year):
+    with pytest.raises(Refused, match="year"):
+        edit_document(editor, documents_in("IT/Network")[0], modified=datetime(year, 1, 1, tzinfo=UTC))
 
 
 def test_saving_unchanged_values_is_no_edit(sample_drive, editor):

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from django.apps import apps
 from django.db import connection
@@ -14,7 +16,8 @@ from topictree_site.workflows.restricting import restrict_folder
 
 
 def words_on_disk(settings, words):
-    stored = b"".join(path.read_bytes().lower() for path in settings.DATA_DIR.glob("topictree.sqlite3*"))
+    # Read by another process: closing the file in this one would release SQLite's locks on it.
+    stored = subprocess.check_output(["cat", *settings.DATA_DIR.glob("topictree.sqlite3*")]).lower()
     return [word for word in words if word.encode() in stored]
 
 

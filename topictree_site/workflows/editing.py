@@ -93,6 +93,8 @@ def edit_document(
     if type is not None:
         values["type"] = tidy(type) and clean_name(type, Document, "type")
     if modified is not ...:
+        if modified and not 1 < modified.year < 9999:  # beyond, a change of time zone can leave the calendar
+            raise Refused(_("The year must lie between 2 and 9998."))
         values["modified"] = modified
     with editing(user, document.collection_id):
         document = current(user, document)
