@@ -8,7 +8,6 @@ followScheme();
 SwaggerUIBundle({
   domNode: reference,
   url: reference.dataset.schema,
-  deepLinking: true,
   defaultModelsExpandDepth: -1,
   validatorUrl: null,
 });

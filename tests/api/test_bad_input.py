@@ -43,6 +43,7 @@ def test_bad_addresses_are_refused_with_their_cause(api_of, reader, home):
         (f"{home}/search?type=%00", 422, "U+0000"),
         (f"{home}/search?until=9999-12-31", 422, "year"),
         (f"{home}/search?q=salary&tags=x", 422, "no parameter “tags”"),
+        (f"{home}/search?tag=a&tag=b", 422, "only once"),
         (f"{home}/search?q=+", 422, "Give words"),
         (f"{home}/trees/manual?node=f{2**64}", 422, "node"),
         (f"{home}/trees/manual?node=t1", 404, "no node t1"),

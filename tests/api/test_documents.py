@@ -78,3 +78,10 @@ def test_two_files_of_one_name_are_refused_unless_their_paths_differ(api_of, edi
     assert upload(paths=["A/notes.txt", "../B/notes.txt"]).status_code == 202
     run_jobs()
     assert sorted(Document.objects.values_list("folder__name", flat=True)) == ["A", "B"]
+
+
+def test_a_blank_path_leaves_a_file_its_name(api_of, editor, collection, run_jobs):
+    fields = {"files": SimpleUploadedFile("notes.txt", b"one"), "paths": ""}
+    api_of(editor).post(f"collections/{collection.pk}/uploads", fields)
+    run_jobs()
+    assert Document.objects.get().filename == "notes.txt"

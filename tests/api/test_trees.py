@@ -69,7 +69,7 @@ def test_rebuilding_with_other_settings_and_cancelling(api_of, admin, home, run_
     (build,) = api.read(f"{home}/builds")["items"]
     assert (build["settings"]["theta"], build["documents"]) == (0.5, Document.objects.count())
     assert api.read(home)["trees"] == ["manual", "topological"]
-    assert "weight above 0" in api.send("post", f"{home}/rebuild", {"weights": {}}).json()["detail"]
+    assert "weight above 0" in api.send("post", f"{home}/rebuild", {"weights": {"title": 0}}).json()["detail"]
 
 
 def test_more_documents_take_no_more_queries(api_of, reader, home, built, document, tmp_path):

@@ -23,10 +23,13 @@ class Endpoints(Router):
     def add_api_operation(self, path: str, methods: list[str], view_func: Callable[..., Any], **options: Any) -> None:
         known: dict[str, set[str]] = {"query": set(), "form": set(), "file": set()}
 
-        # A misspelt filter or folder would otherwise be ignored, and give a wrong result.
+        # A misspelt or repeated filter or folder would otherwise be ignored, and give a wrong result.
         @wraps(view_func)
         def strict(request: HttpRequest, **arguments: Any) -> Any:
             _refuse_unknown(set(request.GET), known["query"])
+            for name, values in request.GET.lists():
+                if len(values) > 1:
+                    raise HttpError(422, _("%(name)s: Give it only once.") % {"name": name})
             if known["file"]:
                 _refuse_unknown(set(request.POST), known["form"])
                 _refuse_unknown(set(request.FILES), known["file"])
@@ -44,7 +47,7 @@ class Endpoints(Router):
 
 def file_answer(*content_types: str) -> dict[str, Any]:
     """The OpenAPI description of an endpoint that sends a file."""
-    content = {each: {} for each in content_types}
+    content: dict[str, dict] = {each: {} for each in content_types}
     return {"responses": {200: {"description": "The file", "content": content}}}
 
 

@@ -26,13 +26,13 @@ class RebuildWishes(Sent):
     """What is left out is as in the last build of the method."""
 
     method: Literal["browsing", "published", "topological"] | None = None
-    weights: Annotated[dict[Word, Weight], Field(max_length=100)] | None = Field(
-        None, description="By attribute; one that is not named weighs nothing"
+    weights: Annotated[dict[Word, Weight], Field(min_length=1, max_length=100)] | None = Field(
+        default=None, description="By attribute; one that is not named weighs nothing"
     )
     dossier_threshold: Share | None = None
     theta: Share | None = None
     seed: Annotated[int, Field(ge=0, le=2**31 - 1)] | None = None
-    afresh: bool = Field(False, description="Ignore the shape of the live tree")
+    afresh: bool = Field(default=False, description="Ignore the shape of the live tree")
 
 
 class BuildDetails(Shown):

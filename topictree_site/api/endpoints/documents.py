@@ -165,7 +165,8 @@ def find_similar_documents(request: ApiRequest, document_id: Id) -> dict:
 def list_the_bin(request: ApiRequest, collection_id: Id, cursor: Id | None = None, limit: PageSize = 100) -> dict:
     """For editors."""
     binned = Document.objects.binned_for(request.user).filter(collection=collection_of(request, collection_id))
-    return page_after(binned, cursor, limit)
+    # Apart from the order by id, for which SQLite would read the whole collection instead of the bin's index.
+    return page_after(Document.objects.filter(pk__in=binned.values("pk")), cursor, limit)
 
 
 @router.post("/bin/{document_id}/restore", response=DocumentDetails, auth=EDITORS)

@@ -21,6 +21,7 @@ from topictree_site.workflows.importing.uploads import stage, start_upload
 
 router = Endpoints(tags=["Uploads"])
 
+Files = Annotated[list[UploadedFile], File(..., min_length=1)]
 _MOST_PROBLEMS = 1000
 
 
@@ -55,9 +56,7 @@ class Upload(Shown):
 @router.post(
     "/collections/{collection_id}/uploads", response={202: Upload}, auth=Bearer(Role.EDITOR, UPLOADS, LARGEST_UPLOAD)
 )
-def upload_files(
-    request: ApiRequest, collection_id: Id, files: File[list[UploadedFile]], options: Form[UploadOptions]
-) -> Status:
+def upload_files(request: ApiRequest, collection_id: Id, files: Files, options: Form[UploadOptions]) -> Status:
     """For editors. A worker reads the files. One with the path of an earlier upload is that document's new version."""
     collection = collection_of(request, collection_id)
     folder = folder_of(request, collection.pk, options.folder_id) if options.folder_id else collection.root
@@ -78,7 +77,8 @@ def read_an_upload(request: ApiRequest, upload_id: Id) -> dict:
 def _paths(files: list[UploadedFile], given: list[str]) -> list[str]:
     if given and len(given) != len(files):
         raise HttpError(422, _("paths: Give one for each file, or none."))
-    paths = [clean_path(path) or "_" for path in given or [file.name or "" for file in files]]
+    pairs = zip(given or [""] * len(files), files, strict=True)
+    paths = [clean_path(path) or clean_path(file.name or "") or "_" for path, file in pairs]
     path, count = Counter(paths).most_common(1)[0]
     if count > 1:
         raise HttpError(422, _("files: Two are called “%(name)s”. Tell them apart with `paths`.") % {"name": path})
