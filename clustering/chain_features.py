@@ -18,7 +18,9 @@ from clustering.level import select
 TOO_COMMON = 0.9
 MOST_TERMS = 2_500
 #: Eigenvectors are weighted by this power of their eigenvalue, so that the clearest divisions count most.
+#: Less so for even parts, or beside one tight group all others would look alike.
 SHARPNESS = 1.25
+EVEN_SHARPNESS = 0.8
 #: Added to every document's sum of links, as a share of the mean, lest one stray link decide a direction.
 _DAMPING = 0.05
 _BATCH = 20_000
@@ -106,9 +108,10 @@ class Layout:
         graph = (links - np.outer(shares * degrees.sum(), shares)) * scales * scales[:, None]
         leading = (max(0, len(graph) - dimensions), len(graph) - 1)
         values, axes = linalg.eigh(graph, subset_by_index=leading, check_finite=False)
-        values = np.where(values > 1e-5, values, 0)
-        points = unit_rows(axes * values**SHARPNESS * (degrees > 0)[:, None])
-        bearings = axes * values ** (SHARPNESS - 1) * scales[:, None]
+        values, axes = values[values > 1e-5], axes[:, values > 1e-5]
+        axes *= values ** (EVEN_SHARPNESS if even else SHARPNESS)
+        points = unit_rows(axes * (degrees > 0)[:, None])
+        bearings = axes / values * scales[:, None]
         return cls(features, points, bearings - shares @ bearings)
 
     def place(self, rows: Indexes) -> Floats:

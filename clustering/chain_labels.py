@@ -1,6 +1,6 @@
-"""Labels for the chains of a result list: each node's heaviest and most frequent terms.
+"""Labels for the chains of a list of snippets: each node's heaviest and most frequent terms.
 
-A collection's labels are fitted to a model of the reader, which takes longer than a search may.
+Whole texts get labels that are fitted to a model of the reader, which takes longer than a first answer may.
 """
 
 from collections.abc import Sequence

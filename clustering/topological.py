@@ -97,7 +97,7 @@ class Chains:
         sizes = self.sizes[rows]
         if len(rows) < ENOUGH_DOCUMENTS:
             # Among so few, the copies are needed to tell a subject's words from those of one document.
-            sample = np.repeat(np.arange(len(rows)), np.minimum(sizes, 8))
+            sample: Indexes = np.repeat(np.arange(len(rows)), np.minimum(sizes, 8))
         else:
             sample = evenly(np.arange(len(rows)), SAMPLE)
         features = self.features(rows[sample], by_mentions=self.of_snippets or not aim.even)

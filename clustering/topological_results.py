@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from clustering.arrays import evenly
+from clustering.browsing import label_branches
 from clustering.chain_labels import label_chains
 from clustering.languages import stop_words
 from clustering.outline import Branch, pre_order
@@ -67,9 +68,13 @@ def organise(
     with _THREADS.limit(limits=1):
         vectors = Vectors(resources, _PAGE_WEIGHTS if with_pages else _SNIPPET_WEIGHTS)
         asked = vectors.forms_of(vectors.vocabulary.terms_of([query]))
-        chains = Chains(vectors, np.ones(len(results), int), seed, asked, of_snippets=True, even=even)
+        chains = Chains(vectors, np.ones(len(results), int), seed, asked, of_snippets=not with_pages, even=even)
         branches = chains.grow(np.arange(len(results)))
-        label_chains(chains, branches, asked.union(vectors.vocabulary.terms_of(banned_words)))
+        banned = asked.union(vectors.vocabulary.terms_of(banned_words))
+        if with_pages:
+            label_branches(vectors, branches, banned, seed)
+        else:
+            label_chains(chains, branches, banned)
         near = _near_branches(chains, branches)
 
     place = {-1: -1} | {index: number for number, index in enumerate(pre_order(branches))}

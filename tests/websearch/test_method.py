@@ -1,4 +1,7 @@
+import os
 import random
+import subprocess
+import sys
 from itertools import pairwise, permutations
 
 import numpy as np
@@ -173,3 +176,21 @@ def test_every_result_is_in_the_tree_once(texts, query):
         assert sorted(key for key, _ in tree.placements()) == sorted(result.key for result in found)
         assert all(len(children) != 1 for children in tree.children())
         assert all(0 <= topic.closeness <= 1 for topic in tree.topics if topic.closeness is not None)
+
+
+def test_variants_of_two_chinese_sentences_give_two_topics():
+    sentences = {"travel": "请提交本月的差旅报销单", "server": "服务器今晚停机维护"}
+    endings = ["", "谢谢", "注意", "紧急", "通知", "提醒", "再次", "重要"]
+    found = [Result(f"{s}/{n}", text + end) for s, text in sentences.items() for n, end in enumerate(endings)]
+    for tree in (organise(found).tree, built(found)):
+        assert sorted(subjects_of(tree)) == [["server"], ["travel"]]
+        assert all(0 < len(topic.labels["se"].name) <= 8 for topic in tree.topics[1:])
+
+
+def test_the_tree_does_not_depend_on_the_hash_seed():
+    script = f"from {__name__} import *; print(organise(results(COOKIES, (40, 20, 10, 30, 10)), 'chip'))"
+    runs = [
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "12"
+    ]
+    assert runs[0] == runs[1] and b"Label" in runs[0]

@@ -57,9 +57,11 @@ def read_page(body: bytes, *, is_html: bool) -> PageText:
     parser = etree.HTMLParser(target=page, encoding="utf-8")
     markup = source.encode() or b" "
     for start in range(0, len(markup), _CHUNK_BYTES):
-        if page.depth <= _DEEPEST:  # every stray end tag costs a walk through all that are open
-            parser.feed(markup[start : start + _CHUNK_BYTES])
-    parser.close()
+        parser.feed(markup[start : start + _CHUNK_BYTES])
+        if page.depth > _DEEPEST:  # every stray end tag would cost a walk through all that are open
+            break
+    else:
+        parser.close()
     description = plain(page.meta.get("description") or page.meta.get("og:description"), _METADATA_CHARACTERS)
     keywords = split_tags(plain(page.meta.get("keywords"), _METADATA_CHARACTERS))[:_MOST_KEYWORDS]
     text = _paragraphs("".join(page.main).split("\n")) or _paragraphs("".join(page.rest).split("\n"))

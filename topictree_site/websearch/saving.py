@@ -32,7 +32,8 @@ def start_saving(user: User, search: Search, name: str) -> None:
     log.record(user, gettext_noop("Saved web results as a collection"), collection)
     source = Source.objects.create(collection=collection, upload_folder=collection.root)
     report = Report.objects.create(source=source, user=user)
-    options = job_options(source, user) | {"title": _("Save web results")}
+    options = job_options(source, user)
+    options["title"] = _("Save web results")
     search.saving = report.job = enqueue(save_results, {"search_id": search.pk, "report_id": report.pk}, **options)
     report.save(update_fields=["job"])
     search.save(update_fields=["saved_as", "saving"])
