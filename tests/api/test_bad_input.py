@@ -16,6 +16,7 @@ def test_bad_bodies_are_refused_with_their_cause(api_of, editor, document):
         (r'{"attributes": {"\ud800": "x"}}', 422, "attributes"),
         (r'{"attributes": {"x": "\u0000"}}', 422, "U+0000"),
         (r'{"\ud800": 1}', 422, "unicode"),
+        ('{"folder_id": 1e999}', 422, "folder_id"),
         ('{"titel": "x"}', 422, "titel"),
         ('{"folder_id": 99999999999999999999}', 422, "folder_id"),
         ('{"modified": "0001-01-01T00:00+10:00"}', 422, "year"),

@@ -21,7 +21,7 @@ def test_pages_neither_skip_nor_repeat_when_documents_go(api_of, editor, home):
 def test_an_edit_changes_only_what_is_sent(api_of, editor, document, home):
     api, address = api_of(editor), f"documents/{document.pk}"
     before, printers = api.read(address), folder_at("IT/Printers").pk
-    changes = {"tags": ["zebra"], "attributes": {"client": ["Acme"]}, "folder_id": printers}
+    changes = {"tags": ["zebra"], "attributes": {"client": ["Acme"]}, "folder_id": float(printers)}
     assert api.send("patch", address, changes).json() == before | changes
     assert api.send("patch", address, {"modified": "2020-02-03"}).json()["modified"] == "2020-02-03T00:00:00Z"
     assert api.send("patch", address, {"modified": None}).json()["modified"] is None

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 from pydantic_core import PydanticCustomError
 
 from topictree_site.library.search.query import LONGEST_QUERY
@@ -53,6 +53,12 @@ class Sent(BaseModel):
     """A JSON body, in which a misspelt field is an error."""
 
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _whole_number(cls, value: object) -> object:
+        """In JSON, 7.0 is the integer 7."""
+        return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class Shown(BaseModel):
