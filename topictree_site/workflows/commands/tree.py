@@ -18,7 +18,9 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--method", choices=METHODS, default="browsing")
     parser.add_argument("--labels", choices=LABELLERS, default="se")
     parser.add_argument("--format", choices=_FORMATS, default="text")
-    parser.add_argument("--dates", choices=[DAY_FIRST, MONTH_FIRST], default="", help="how to read 01/02/2024 in a table")
+    parser.add_argument(
+        "--dates", choices=[DAY_FIRST, MONTH_FIRST], default="", help="how to read 01/02/2024 in a table"
+    )
     parser.add_argument("--model", help="also group by meaning, with this ONNX sentence model (a name or a folder)")
     options = parser.parse_args(argv)
     # Millions of objects are made and none is freed, so collecting garbage would only cost time.
@@ -53,4 +55,8 @@ def _build(options: argparse.Namespace) -> Tree:
             bar.set_description(stage, refresh=False)
             bar.update(done - bar.n)
 
+        if options.model:
+            from clustering.meaning import Encoder, with_meanings
+
+            resources = with_meanings(resources, Encoder(options.model), lambda done: show("meaning", done))
         return build_tree(resources, settings, progress=show)

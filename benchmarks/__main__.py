@@ -1,0 +1,18 @@
+"""Run the named benchmarks, or all but the long one (`million`), each in a process of its own."""
+
+import subprocess
+import sys
+
+from benchmarks.corpora import SHARED
+
+USUAL = ["quality", "dossiers", "change", "speed", "topological", "intake"]
+
+if not SHARED.is_dir():
+    print("Skipped: the benchmarks need the corpora and tools in ../shared.")
+    sys.exit()
+failed = []
+for name in sys.argv[1:] or USUAL:
+    print(f"\n## {name}\n", flush=True)
+    if subprocess.call([sys.executable, "-c", f"from benchmarks.{name} import main; main()"]):
+        failed.append(name)
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
