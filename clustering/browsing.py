@@ -26,6 +26,9 @@ from clustering.wording import Naming
 LEAF = 32
 #: Fewer than the most children allowed, which leaves room for the new subjects of later builds.
 WIDTH = 16
+BIG = 3000
+BIG_WIDTH = 20
+MID = 12
 SMALL_WIDTH = 9
 PER = 13
 SAMPLE = 2_500
@@ -74,7 +77,7 @@ class Splitter:
             return rows, []
         sample = evenly(np.arange(len(rows)), SAMPLE)
         space = Space.fit(vectors, rows[sample], self.sizes[rows[sample]], width, self.settings.seed)
-        level = Level.of(space, rows[sample], task.naming.closed)
+        level = Level.of(space, rows[sample], len(rows), task.naming.closed)
         if len(level.terms) < 2 or not level.points.any():
             return rows, []
         before, olds = self.previous.groups(task.previous, rows)
@@ -118,7 +121,12 @@ def label_branches(vectors: Vectors, branches: Sequence[Branch], banned: frozens
         samples.append(evenly(branches[index].rows, SAMPLE // 10))
         rows = np.concatenate(samples)
         groups = np.repeat([*range(len(members)), -1], [len(sample) for sample in samples])
-        level = Level.of(Space.fit(vectors, rows, np.ones(len(rows), int), len(members), seed), rows, naming.closed)
+        level = Level.of(
+            Space.fit(vectors, rows, np.ones(len(rows), int), len(members), seed),
+            rows,
+            len(below[index]),
+            naming.closed,
+        )
         return name_groups(vectors, level, groups, members, naming, [branches[c].labels for c in families[index]])
 
     parents = [(0, Naming.root(banned))] if families[0] else []
@@ -136,8 +144,8 @@ def _width(task: Task) -> int:
     """The root is wide, since a wrong turn costs most there. A topic whose children will be leaves is narrow."""
     size = len(task.rows)
     if task.is_root:
-        return min(WIDTH, size, round(1.3 * math.sqrt(size)))
-    return WIDTH if size > 12 * LEAF else min(SMALL_WIDTH, round(size / PER))
+        return min(WIDTH if size < BIG else BIG_WIDTH, size, round(1.3 * math.sqrt(size)))
+    return WIDTH if size > MID * LEAF else min(SMALL_WIDTH, round(size / PER))
 
 
 def _work(task: Task) -> float:

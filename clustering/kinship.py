@@ -21,7 +21,7 @@ def parts(stems: Sequence[str], frequencies: Indexes) -> Matrix:
             next((known[stem[:n]] for n in lengths if stem[:n] in known), None),
             next((known[stem[-n:]] for n in lengths[2:] if stem[-n:] in known), None),
         ):
-            if part is not None:
+            if part is not None and frequencies[part] > frequencies[term]:
                 wholes.append(term)
                 found.append(part)
     cells = (np.array(wholes, np.int32), np.array(found, np.int32))

@@ -11,9 +11,10 @@ from clustering.vectors import Vectors
 
 CANDIDATES = 400
 LOCALITY = 0.5
-MEANING = 0.7
+MEANING_SCALE = 0.7
 DIMS = 48
 DPER = 3
+OWN = 0.75
 _EXACT_ROWS = 120
 
 
@@ -45,14 +46,14 @@ class Space:
         if vectors.meanings is None:
             return cls(vectors, terms, weights, axes, centre)
         meaning_axes = _principal_axes(vectors.meanings[rows], dimensions, seed)
-        centre = np.concatenate([centre, MEANING * (vectors.meanings[rows] @ meaning_axes).mean(axis=0)])
+        centre = np.concatenate([centre, MEANING_SCALE * (vectors.meanings[rows] @ meaning_axes).mean(axis=0)])
         return cls(vectors, terms, weights, axes, centre, meaning_axes)
 
     def points(self, rows: Indexes) -> Floats:
         """(rows, dimensions), of unit length."""
         points = _weighted(self.vectors.subject, rows, self.terms, self.weights) @ self.axes
         if self.vectors.meanings is not None:
-            points = np.hstack([points, MEANING * self.vectors.meanings[rows] @ self.meaning_axes])
+            points = np.hstack([points, MEANING_SCALE * self.vectors.meanings[rows] @ self.meaning_axes])
         points -= self.centre
         points[np.abs(points) < 1e-5] = 0  # rounding noise must not become a direction
         return unit_rows(points)
@@ -72,9 +73,12 @@ class Level:
     directions: Floats
     quality: Floats
     present: Floats
+    characters: Indexes
+    #: How many resources a wrong turn here may lead a reader into: between this topic's and the collection's.
+    stakes: float
 
     @classmethod
-    def of(cls, space: Space, rows: Indexes, banned: frozenset[int]) -> Self:
+    def of(cls, space: Space, rows: Indexes, size: int, banned: frozenset[int]) -> Self:
         vectors, points = space.vectors, space.points(rows)
         recall = [select(matrix, rows, space.terms) for matrix in vectors.recall]
         quality = vectors.quality[space.terms] * ~among(space.terms, banned)
@@ -87,7 +91,18 @@ class Level:
         mean = dense.mean(axis=0)
         directions = unit_rows(mean.T @ points)
         present = select(vectors.present, rows, terms).toarray()
-        return cls(rows, points, terms, dense, directions, quality[chosen], present)
+        characters = np.array([len(vectors.vocabulary.spellings[term]) for term in terms.tolist()], int)
+        return cls(
+            rows,
+            points,
+            terms,
+            dense,
+            directions,
+            quality[chosen],
+            present,
+            characters,
+            size**OWN * len(vectors.resources) ** (1 - OWN),
+        )
 
 
 def recall_of(vectors: Vectors, rows: Indexes, terms: Indexes) -> Floats:

@@ -13,10 +13,9 @@ from clustering.explanation import Shares
 from clustering.outline import Branch, rows_below
 from clustering.published import Attributes
 from clustering.text import word_of, words
-from clustering.tree import Label
+from clustering.tree import LONGEST_LABEL, Label
 from clustering.vectors import Vectors
 from clustering.vocabulary import name_counts
-from clustering.wording import LONGEST_LABEL
 
 _SHOWN = 4
 _MINIMUM_DF = 2

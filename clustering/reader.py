@@ -9,15 +9,17 @@ import numpy as np
 
 from clustering.arrays import Floats, Indexes, one_hot
 from clustering.level import Level
+from clustering.tree import LONGEST_LABEL
 
 MATCH = 3.8
 FIRST = 0.76
-RELATED = 1.3
-COHERENCE = 0.5
+RELATED = 0.9
+COHERENCE = 0.7
 PATIENCE = 0.5
-WORD_COST = 0.0075
-MOST_TERMS = 5
-STAKES = 0.2
+WORD_COST = 0.007
+MOST_TERMS = 6
+_PHRASE_ROOM = 5
+STAKES = 0.4
 
 
 class Reader:
@@ -29,6 +31,7 @@ class Reader:
         self._unmatched = np.ones((2, len(level.rows), count), np.float32)
         self._directions = np.zeros((count, level.points.shape[1]), np.float32)
         self._lengths = np.zeros(count, np.float32)
+        self._room = np.full(count, LONGEST_LABEL - _PHRASE_ROOM)
         self._in_both = np.minimum(*level.recall)
         self.chances = self._chances(self._unmatched, level.points)
 
@@ -38,8 +41,8 @@ class Reader:
         allowed: (candidates, labels) factors on the gains; a term that is taken is struck out in it.
         moving_costs: (rows, labels). With them, a term is also credited for the rows that it would win over.
         """
-        gains = self._gains(groups, moving_costs) * allowed
-        floors = np.where(self._lengths > 0, WORD_COST * len(groups) * (1000 / len(groups)) ** STAKES, 0)
+        gains = self._gains(groups, moving_costs) * allowed * (self.level.characters[:, None] <= self._room)
+        floors = np.where(self._lengths > 0, WORD_COST * len(groups) * (1000 / self.level.stakes) ** STAKES, 0)
         grown, terms = [], []
         for label in np.argsort(-gains.max(axis=0), kind="stable").tolist():
             term = int(gains[:, label].argmax())
@@ -52,6 +55,7 @@ class Reader:
             self._unmatched[:, :, grown] *= 1 - FIRST * self.level.recall[:, :, terms]
             self._directions[grown] += self.level.directions[terms]
             self._lengths[grown] += 1
+            self._room[grown] -= self.level.characters[terms] + len(", ")
             self.chances = self._chances(self._unmatched, self.level.points)
         return bool(grown)
 

@@ -11,7 +11,7 @@ _AGGLOMERATED_ROWS = 1_000
 _SETTLING_PASSES = 4
 HEADING = 0.5
 NEARLY_ALL = 0.7
-HP = 2
+HP = 4
 
 
 def first_groups(level: Level, count: int, theta: float) -> Indexes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 LABELLERS = ("se", "dscore")
+LONGEST_LABEL = 60
 
 
 class Label(NamedTuple):

@@ -23,13 +23,15 @@ from clustering.resources import Resource
 from clustering.vocabulary import Vocabulary
 
 CONTENT = "content"
+MEANING = "meaning"
 #: A term that more than this share of a collection has may be boilerplate.
 WIDESPREAD = 0.4
 #: About two sentences: what someone who skimmed a text has read.
 OPENING_TOKENS = 40
 #: A term that has this weight in the content's unit vector is one of its key words.
-KEY_WORD_WEIGHT = 0.25
+KEY_WORD_WEIGHT = 0.21
 _SURE = 0.95
+STEEP = 0.25
 #: How much a word inside a compound counts, beside the word itself.
 PART = 0.25
 #: How much the memorable terms count in the subject, beside all terms.
@@ -42,13 +44,17 @@ class Vectors:
         self.resources = resources
         self.vocabulary = vocabulary = Vocabulary(resources)
         self.counts = {attribute: vocabulary.counts(attribute) for attribute in vocabulary.streams}
+        self._meaning_weight = weights.get(MEANING, max(weights.values())) / max(weights.values())
         self.weights = self._row_weights(weights)
         self.present = _ones(self._sum(_scaled(self.counts[a], w > 0) for a, w in self.weights.items()))
         self.frequencies: Indexes = document_frequencies(self.present)
         idf = 1 + np.log((1 + len(resources)) / (1 + self.frequencies))
         self.idf: Floats = (idf * (self.frequencies > 1)).astype(np.float32)
         #: How much it tells a reader to meet a term: less, if many resources have it.
-        self.rarity: Floats = (1 - np.minimum(WIDESPREAD, self.frequencies / len(resources))).astype(np.float32)
+        steepness = max(1.0, (len(resources) / 300) ** STEEP)
+        self.rarity: Floats = (
+            1 - np.minimum(WIDESPREAD * min(2, steepness), steepness * self.frequencies / len(resources))
+        ).astype(np.float32)
 
     def prepare(self) -> None:
         """Make the matrices that are otherwise made on first use, so that forked processes share them."""
@@ -77,11 +83,13 @@ class Vectors:
 
     @cached_property
     def meanings(self) -> Floats | None:
-        """(resources, dimensions): unit sentence embeddings, if every resource has one."""
+        """(resources, dimensions): sentence embeddings times their weight, if every resource has one."""
+        if not self._meaning_weight:
+            return None
         if len({len(resource.embedding) for resource in self.resources}) != 1 or not self.resources[0].embedding:
             return None
         halves = np.frombuffer(b"".join(resource.embedding for resource in self.resources), np.float16)
-        return unit_rows(halves.reshape(len(self.resources), -1).astype(np.float32))
+        return self._meaning_weight * unit_rows(halves.reshape(len(self.resources), -1).astype(np.float32))
 
     @property
     def texts(self) -> Matrix:

@@ -5,93 +5,17 @@ not as the filled-in fields of one template do.
 """
 
 import re
+from collections import Counter
 from enum import Enum
 from itertools import product
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 
 from clustering.resources import Resource
 from clustering.text import TIES
+from clustering.vocabulary import is_term
+from clustering.word_lists import VERSION_WORDS
 
-_VERSION_WORDS = frozenset(
-    [
-        "amended",
-        "approved",
-        "backup",
-        "bak",
-        "clean",
-        "comments",
-        "copy",
-        "corrected",
-        "draft",
-        "edit",
-        "edited",
-        "final",
-        "fixed",
-        "last",
-        "latest",
-        "new",
-        "old",
-        "original",
-        "rev",
-        "reviewed",
-        "revised",
-        "revision",
-        "signed",
-        "update",
-        "updated",
-        "v",
-        "ver",
-        "version",
-        "wip",
-        "aktualisiert",
-        "aktuell",
-        "alt",
-        "endgültig",
-        "entwurf",
-        "fassung",
-        "finale",
-        "kopie",
-        "korrigiert",
-        "neu",
-        "überarbeitet",
-        "ancien",
-        "brouillon",
-        "copie",
-        "corrigé",
-        "définitif",
-        "nouveau",
-        "révisé",
-        "bozza",
-        "copia",
-        "definitivo",
-        "versione",
-        "borrador",
-        "versión",
-        "csv",
-        "doc",
-        "docx",
-        "htm",
-        "html",
-        "md",
-        "odp",
-        "ods",
-        "odt",
-        "pdf",
-        "ppt",
-        "pptx",
-        "rtf",
-        "txt",
-        "xls",
-        "xlsx",
-        "副本",
-        "最终",
-        "最终版",
-        "草稿",
-        "コピー",
-        "最終",
-    ]
-)
 # At the start of a title, most of those words are its subject: "Backup policy", "New starters".
 _LEADING_WORDS = frozenset({"copy", "draft", "final", "revised", "updated", "kopie", "entwurf", "copie", "copia"})
 _UNTIED = str.maketrans(TIES, " " * len(TIES))
@@ -105,6 +29,7 @@ _FORM_WORDS = 150  # a shorter text under a common title is a filled-in form
 _SAME_TEXT = 0.1
 _HEAD_WORDS = 60
 _FIELD_SHARE = 0.6
+_THROUGHOUT = 2
 
 
 class Verdict(Enum):
@@ -119,7 +44,7 @@ def bare_title(resource: Resource) -> tuple[str, ...]:
     title = _COPY_NUMBER.sub("", title) if title.endswith(".") else title
     words = title.translate(_UNTIED).split()
     while len(words) > 1:
-        if words[-1] in _VERSION_WORDS or _NUMBERED_VERSION.fullmatch(words[-1]):
+        if words[-1] in VERSION_WORDS or _NUMBERED_VERSION.fullmatch(words[-1]):
             del words[-1]
         elif words[-1].isdigit() and (start := _version_number_start(words)):
             del words[start:]
@@ -135,7 +60,7 @@ def _version_number_start(words: list[str]) -> int:
     for start in range(len(words) - 2, max(0, len(words) - 5), -1):
         if len(words[start + 1]) > 2 or not words[start + 1].isdigit():
             break
-        if words[start] in _VERSION_WORDS or _NUMBERED_VERSION.fullmatch(words[start]):
+        if words[start] in VERSION_WORDS or _NUMBERED_VERSION.fullmatch(words[start]):
             return start
     return 0
 
@@ -146,7 +71,7 @@ def compare(first: Resource, second: Resource, threshold: float, *, common_title
     common_title: many different texts have this title ("Leave request"), so it is weak evidence.
     """
     short, long = sorted((bare_title(first), bare_title(second)), key=len)
-    extended = 0 < len(short) < len(long) and long[: len(short)] == short
+    extended = _extends(short, long)
     if short != long and not extended and in_one_series(short, long):
         return Verdict.DIFFERENT
     retitled = first.texts.get("title", "").lower() != second.texts.get("title", "").lower()
@@ -164,15 +89,14 @@ def compare(first: Resource, second: Resource, threshold: float, *, common_title
         return Verdict.DOUBTFUL if short == long and distance < 1.5 * threshold and not brief else Verdict.DIFFERENT
     removed, added = set(ours) - set(theirs), set(theirs) - set(ours)
     if short != long:
-        if not extended and (distance > _SAME_TEXT or len(ours) < _SELF_EVIDENT_WORDS):
+        if not extended and (distance > _SAME_TEXT / (1 + 2 * brief) or len(ours) < _SELF_EVIDENT_WORDS):
             return Verdict.DIFFERENT
         # Where text and title differ by the same word, that word is the subject.
-        if (set(short) ^ set(long)) & {word.lower() for word in removed | added}:
+        both = (set(short) ^ set(long)) & {word.lower() for word in removed | added}
+        if any(not word.isdigit() and is_term(word, first.language or "en") for word in both - VERSION_WORDS):
             return Verdict.DIFFERENT
-    renumbered = _has_serial(ours, removed) and _has_serial(theirs, added)
-    if _are_fields(removed, added) or (renumbered and not (retitled and short == long)):
-        return Verdict.DOUBTFUL
-    return Verdict.SAME
+    marked = retitled and short == long
+    return Verdict.DOUBTFUL if _fields_differ(ours, theirs, removed, added, marked) else Verdict.SAME
 
 
 def swaps(first: Resource, second: Resource) -> set[frozenset[str]]:
@@ -203,12 +127,29 @@ def _distance(ours: list[str], theirs: list[str]) -> float:
     return max(1e-6, min(moved, Indel.normalized_distance(ours, theirs)))
 
 
-def _has_serial(words: list[str], changed: set[str]) -> bool:
-    return any(word in changed and _SERIAL.match(word) for word in words[:_HEAD_WORDS])
+def _extends(short: tuple[str, ...], long: tuple[str, ...]) -> bool:
+    """Whether a title only adds a remark or a date to another. "Release 10.1" does not, to "Release 10"."""
+    if not 0 < len(short) < len(long) or long[: len(short)] != short:
+        return False
+    return not (short[-1][-1].isdigit() and long[len(short)].isdigit() and len(long) - len(short) < 3)
 
 
-def _are_fields(removed: set[str], added: set[str]) -> bool:
-    """Whether one name was swapped for another, with little else changed but numbers."""
-    names = [sum(word[0].isupper() for word in words) for words in (removed, added)]
-    numbers = sum(word[0].isdigit() for word in removed | added)
-    return all(names) and sum(names) + numbers >= _FIELD_SHARE * (len(removed) + len(added))
+def _fields_differ(ours: list[str], theirs: list[str], removed: set[str], added: set[str], marked: bool) -> bool:
+    """Whether the texts differ as two uses of a template do. `marked`: a title says that it is a version."""
+    changed, in_fields, names_swapped = 0, 0, False
+    replaced = Counter[tuple[str, str]]()
+    for kind, start, end, their_start, their_end in Levenshtein.opcodes(ours, theirs).as_list():
+        if kind == "equal":
+            continue
+        old, new = ours[start:end], theirs[their_start:their_end]
+        changed += len(old) + len(new)
+        if all(word[0].isupper() or word[0].isdigit() for word in old + new):
+            in_fields += len(old) + len(new)
+        for was, now in zip(old, new, strict=False):
+            if was in removed and now in added:
+                replaced[was, now] += 1
+                names_swapped |= was[0].isupper() and now[0].isupper()
+                if start < _HEAD_WORDS and not marked and _SERIAL.match(was) and _SERIAL.match(now):
+                    return True
+    renamed = any(times >= _THROUGHOUT and was[0].isalpha() for (was, _), times in replaced.items())
+    return renamed or (names_swapped and in_fields >= _FIELD_SHARE * changed)

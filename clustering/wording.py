@@ -1,5 +1,6 @@
 """The rules that make a labeller's terms read like a folder's name."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -8,15 +9,16 @@ import numpy as np
 
 from clustering.arrays import Indexes, among
 from clustering.phrases import Passages, Phrase
-from clustering.tree import LABELLERS, Label
+from clustering.tree import LABELLERS, LONGEST_LABEL, Label
 from clustering.vectors import Vectors
 
-LONGEST_LABEL = 60
 #: The share of a term's uses that must have the same neighbour for the two to be shown as a phrase.
 NAME_AGREEMENT = 0.5
 TERM_AGREEMENT = 0.8
 #: In a smaller collection, it means nothing that a word never starts a sentence.
 _TELLING_SIZE = 300
+#: The further terms of a larger topic list its parts, and a reader who came for one looks for it again.
+_LISTS_ITS_PARTS = 400
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,16 @@ class Naming:
 
     labels: dict[str, Label]
     se_terms: list[int]
-    #: Closed to the children: this topic's terms, the names above it, and banned words.
-    taken: dict[str, frozenset[int]]
-    #: The part of `taken` that is closed to all descendants.
+    #: Closed to all descendants: banned words, and the names from the root down to this topic.
     names: dict[str, frozenset[int]]
+    #: Those, and the further terms of this topic.
+    shown: dict[str, frozenset[int]]
+    #: Closed to the children: `shown`, or in a large topic `names`.
+    taken: dict[str, frozenset[int]]
 
     @classmethod
     def root(cls, banned: frozenset[int]) -> Self:
-        return cls({}, [], dict.fromkeys(LABELLERS, banned), dict.fromkeys(LABELLERS, banned))
+        return cls({}, [], *(dict.fromkeys(LABELLERS, banned) for _ in range(3)))
 
     @property
     def closed(self) -> frozenset[int]:
@@ -45,32 +49,49 @@ def word_siblings(
 ) -> list[Naming]:
     """members: each sibling's rows. chosen: by labeller, each sibling's terms, the name's first."""
     passages = [Passages(vectors, rows) for rows in members]
-    worded = {name: _phrases(vectors, passages, terms, parent.taken[name]) for name, terms in chosen.items()}
-    return [_naming(vectors, {name: worded[name][i] for name in worded}, parent) for i in range(len(members))]
+    worded = {
+        name: _phrases(vectors, passages, terms, parent.taken[name], parent.shown[name])
+        for name, terms in chosen.items()
+    }
+    return [
+        _naming(vectors, {name: worded[name][i] for name in worded}, parent, len(rows))
+        for i, rows in enumerate(members)
+    ]
 
 
 def _phrases(
-    vectors: Vectors, passages: Sequence[Passages], terms: Sequence[list[int]], taken: frozenset[int]
+    vectors: Vectors,
+    passages: Sequence[Passages],
+    terms: Sequence[list[int]],
+    taken: frozenset[int],
+    above: frozenset[int],
 ) -> list[list[Phrase]]:
-    """No sibling takes another's first term, so no two labels are equal."""
+    """No sibling takes another's first term, so no two labels are equal. Each has a term that is not `above`."""
     heads = frozenset(label[0] for label in terms if label)
     worded: list[list[Phrase]] = []
+    spellings = vectors.vocabulary.spellings
     for passage, label in zip(passages, terms, strict=True):
         phrases, used, room = list[Phrase](), frozenset[int](), LONGEST_LABEL
-        for term in label:
+        for position, term in enumerate(label):
             if term in used:
                 continue
-            agreement = TERM_AGREEMENT if phrases else NAME_AGREEMENT
-            phrase = passage.phrase(term, agreement, label, taken | used | heads - {label[0]})
+            avoided = taken | used | heads - {label[0]}
+            phrase = passage.phrase(term, TERM_AGREEMENT if phrases else NAME_AGREEMENT, label, avoided)
+            # Resources were filed under the later terms too, so a phrase must leave room for them.
+            later = [other for other in label[position + 1 :] if other not in phrase.terms]
+            if len(phrase.text) + sum(len(spellings[other]) + len(", ") for other in later) >= room:
+                phrase = passage.phrase(term, math.inf, (), ())
             if len(phrase.text) <= room:
                 phrases.append(phrase)
                 used |= vectors.forms_of(phrase.terms)
-                room -= len(phrase.text) + len(" · ")
+                room -= len(phrase.text) + len(", " if position else " · ")
         worded.append(phrases)
     for phrases, passage in zip(worded, passages, strict=True):
-        if not phrases:
-            phrases.append(_last_resort(vectors, passage.rows, taken | heads, sum(map(bool, worded))))
-            heads |= phrases[0].terms
+        if all(phrase.terms and phrase.terms <= above for phrase in phrases):
+            phrases.append(_last_resort(vectors, passage.rows, above | heads, sum(map(bool, worded))))
+            heads |= phrases[-1].terms
+            while sum(len(phrase.text) + len(" · ") for phrase in phrases[:-1]) + len(phrases[-1].text) > LONGEST_LABEL:
+                del phrases[-2]
     return worded
 
 
@@ -84,13 +105,14 @@ def _last_resort(vectors: Vectors, rows: Indexes, taken: frozenset[int], number:
     return Phrase(vectors.vocabulary.spellings[term], frozenset([term]))
 
 
-def _naming(vectors: Vectors, worded: Mapping[str, list[Phrase]], parent: Naming) -> Naming:
-    labels, taken, names = {}, {}, {}
+def _naming(vectors: Vectors, worded: Mapping[str, list[Phrase]], parent: Naming, size: int) -> Naming:
+    labels, names, shown = {}, {}, {}
     for labeller, (name, *others) in worded.items():
         labels[labeller] = Label(_capitalised(name.text, vectors), tuple(phrase.text for phrase in others))
         names[labeller] = parent.names[labeller] | vectors.forms_of(name.terms)
-        taken[labeller] = names[labeller].union(*(vectors.forms_of(phrase.terms) for phrase in others))
-    return Naming(labels, sorted({term for phrase in worded["se"] for term in phrase.terms}), taken, names)
+        shown[labeller] = names[labeller].union(*(vectors.forms_of(phrase.terms) for phrase in others))
+    se_terms = sorted({term for phrase in worded["se"] for term in phrase.terms})
+    return Naming(labels, se_terms, names, shown, names if size > _LISTS_ITS_PARTS else shown)
 
 
 def _capitalised(name: str, vectors: Vectors) -> str:
