@@ -26,7 +26,7 @@ def test_an_edit_changes_only_what_is_sent(api_of, editor, document, home):
     assert api.send("patch", address, {"modified": "2020-02-03"}).json()["modified"] == "2020-02-03T00:00:00Z"
     assert api.send("patch", address, {"modified": None}).json()["modified"] is None
     assert api.read(f"{home}/search", tag="zebra")["total"] == 1
-    assert Change.objects.filter(username="editor", document_id=document.pk).count() == 4
+    assert Change.objects.filter(username="editor", subject_key=f"document:{document.pk}").count() == 4
 
 
 def test_a_refused_edit_does_not_move_the_document(api_of, editor, document):

@@ -3,14 +3,16 @@ import subprocess
 import pytest
 from django.apps import apps
 from django.db import connection
+from django.urls import reverse
 
 from tests.sample import PLANTED, SECRET_FOLDER, can_read, documents_in, folder_at, load, records
 from topictree_site.library.collections import create_collection
 from topictree_site.library.models import Document
 from topictree_site.workflows import binning
-from topictree_site.workflows.editing import create_dossier, edit_document
+from topictree_site.workflows.editing import create_dossier, create_folder, edit_document, rename_folder
 from topictree_site.workflows.erasing import delete_collection
 from topictree_site.workflows.importing.running import import_now
+from topictree_site.workflows.moving import move_documents
 from topictree_site.workflows.rebuilding import rebuild_now
 from topictree_site.workflows.restricting import restrict_folder
 
@@ -87,3 +89,27 @@ def test_a_deleted_collection_vanishes_at_once_and_then_leaves_no_rows(secret_fo
     ours = [model for model in apps.get_models() if model.__module__.startswith("topictree_site")]
     assert {model.__name__ for model in ours if model._base_manager.exists()} == {"User", "Change", "Job"}
     assert create_collection(collection.name)
+
+
+@pytest.mark.parametrize("erased", ["folder", "bin", "collection"])
+def test_the_log_loses_the_names_of_erased_folders_and_dossiers(sample_drive, admin, client_of, run_jobs, erased):
+    folder = create_folder(admin, folder_at("IT"), "Quince draft")
+    rename_folder(admin, folder, "Quince")
+    inner = create_folder(admin, folder, "Quince inner")
+    inside, visitor, *_ = documents_in("IT/Network")
+    create_dossier(admin, inner, "Quince case", [inside])
+    create_dossier(admin, inner, "Quince empty")
+    move_documents(admin, [visitor], inner)
+    move_documents(admin, [visitor], create_folder(admin, folder_at("IT"), "Medlar"))
+    client = client_of(admin)
+    assert "Quince" in client.get(reverse("log")).text
+
+    binning.bin_folder(admin, folder)
+    if erased == "folder":
+        binning.erase_folder(admin, folder)
+    else:
+        (binning.empty_bin if erased == "bin" else delete_collection)(admin, folder.collection)
+    run_jobs()
+    page = client.get(reverse("log")).text
+    assert "Quince" not in page and "name erased" in page
+    assert ("Medlar" in page) == (erased != "collection")

@@ -40,6 +40,7 @@ def bin_dossier(user: User, dossier: Dossier) -> None:
         if members := list(dossier.documents.visible_to(user)):
             bin_documents(user, members)
         else:
+            log.forget(Dossier, [dossier.pk])
             dossier.delete()
 
 
@@ -136,6 +137,8 @@ def _remove_folder(user: User, folder: Folder) -> None:
     # If the source brings new files to such a folder, they are as restricted as the old ones were.
     for restricted in below.filter(readership__clause_count__gt=0).exclude(source_path=""):
         add_path_rule(folder.collection_id, restricted.source_path, restricted.group_ids, restricted.readership_id)
+    log.forget(Dossier, Dossier.objects.filter(folder__in=below).values_list("pk", flat=True))
+    log.forget(Folder, below.values_list("pk", flat=True))
     below.delete()
 
 
@@ -177,7 +180,7 @@ def _spare_hidden(user: User, folder: Folder) -> None:
     below, seen = Folder.objects.within(folder), Q(readership__in=readable(user))
     for hidden in list(below.exclude(seen).filter(parent__in=below.filter(seen))):
         put_folder(hidden, folder.parent)
-        log.record(user, gettext_noop("Moved a hidden folder out of a deleted one"), hidden, str(folder.parent))
+        log.record(user, gettext_noop("Moved a hidden folder out of a deleted one"), hidden, folder.parent)
     documents = list(Document.objects.filter(folder__in=below).exclude(seen))
     # A case file goes with its hidden documents if it has no others.
     shared = Document.objects.filter(seen, folder__in=below, dossier__isnull=False).values("dossier")

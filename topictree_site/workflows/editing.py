@@ -28,7 +28,7 @@ def create_folder(user: User, parent: Folder, name: str) -> Folder:
         parent = current(user, parent)
         refuse_twin(user, parent, name)
         folder = add_folder(parent, name)
-        log.record(user, gettext_noop("Made a folder"), folder, str(parent))
+        log.record(user, gettext_noop("Made a folder"), folder, parent)
     return folder
 
 
@@ -48,7 +48,7 @@ def create_dossier(user: User, folder: Folder, name: str, documents: Iterable[Do
     name = clean_name(name, Dossier)
     with editing(user, folder.collection_id):
         dossier = current(user, folder).dossiers.create(collection_id=folder.collection_id, name=name)
-        log.record(user, gettext_noop("Made a dossier"), dossier, str(folder))
+        log.record(user, gettext_noop("Made a dossier"), dossier, folder)
         move_documents(user, documents, dossier)
     return dossier
 

@@ -11,7 +11,7 @@ from topictree_site.jobs.models import Job
 from topictree_site.jobs.progress import Progress
 from topictree_site.jobs.running import cancel, enqueue
 from topictree_site.library import log
-from topictree_site.library.models import Change, Collection, Document, Dossier, Erasure, User, Version
+from topictree_site.library.models import Collection, Document, Dossier, Erasure, User, Version
 from topictree_site.library.originals import discard_unused
 from topictree_site.library.search import compact_index, unindex_documents
 from topictree_site.trees.pruning import delete_builds
@@ -30,7 +30,9 @@ def erase(collection: Collection, document_ids: Sequence[int]) -> None:
     )
     dossiers = set(documents.exclude(dossier=None).values_list("dossier", flat=True))
     _delete(document_ids)
-    Dossier.objects.filter(pk__in=dossiers, documents=None).delete()
+    emptied = Dossier.objects.filter(pk__in=dossiers, documents=None)
+    log.forget(Dossier, emptied.values_list("pk", flat=True))
+    emptied.delete()
     documents_changed(collection, document_ids)
 
 
@@ -81,6 +83,7 @@ def purge(progress: Progress, collection_id: int) -> None:
         done += len(batch)
     with transaction.atomic():
         jobs.delete()
+        log.forget_contents(collection)
         collection.delete()
     scrub(progress)
 
@@ -93,5 +96,5 @@ def _delete(document_ids: Sequence[int]) -> None:
     }
     unindex_documents(document_ids)
     documents.only("pk").delete()
-    Change.objects.filter(document_id__in=document_ids).update(subject="", detail="")
+    log.forget(Document, document_ids)
     transaction.on_commit(lambda: discard_unused(originals))

@@ -52,7 +52,7 @@ def move_documents(user: User, documents: Iterable[Document], target: Folder | D
         if folder:
             put_documents(moved, folder, widen)
         action = gettext_noop("Moved a document, widening its readers") if widen else gettext_noop("Moved a document")
-        log.record_each(user, action, moved, str(target))
+        log.record_each(user, action, moved, target)
         documents_changed(target.collection, [each.pk for each in moved])
 
 
@@ -65,7 +65,7 @@ def move_dossier(user: User, dossier: Dossier, folder: Folder, widen: bool = Fal
         dossier.folder = folder
         dossier.save(update_fields=["folder"])
         action = gettext_noop("Moved a dossier, widening its readers") if widen else gettext_noop("Moved a dossier")
-        log.record(user, action, dossier, str(folder))
+        log.record(user, action, dossier, folder)
         documents_changed(folder.collection, [each.pk for each in members])
 
 
@@ -82,7 +82,7 @@ def move_folder(user: User, folder: Folder, parent: Folder, widen: bool = False)
         if Inheritance(folder, parent.readership.clauses | kept).apply():
             documents_changed(folder.collection)
         action = gettext_noop("Moved a folder, widening its readers") if widen else gettext_noop("Moved a folder")
-        log.record(user, action, folder, str(parent))
+        log.record(user, action, folder, parent)
 
 
 def refuse_twin(user: User, parent: Folder, name: str, renaming: Folder | None = None) -> None:

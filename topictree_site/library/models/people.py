@@ -49,4 +49,6 @@ class Change(models.Model):
     subject = models.TextField(blank=True)
     detail = models.TextField(blank=True)
     collection_id = models.BigIntegerField(null=True)
-    document_id = models.BigIntegerField(null=True, db_index=True)
+    # Which document, dossier or folder the words name, such as "folder:12", so that they can be erased with it.
+    subject_key = models.CharField(max_length=30, blank=True, db_index=True)
+    detail_key = models.CharField(max_length=30, blank=True, db_index=True)
