@@ -326,6 +326,6 @@ def test_the_command_makes_the_first_collection_and_prints_the_report(db, drive,
 
 
 def test_the_demo_is_real_documentation_filed_by_module(tmp_path, read_all):
-    records, problems = read_all(write_demo(tmp_path / "demo.jsonl", size=100))
-    assert (len(records), problems) == (100, {})
-    assert {r.folder.split("/")[0] for r in records.values()} >= {"scipy", "sklearn", "django"}
+    records, problems = read_all(write_demo(tmp_path / "demo.jsonl"))
+    assert 1400 <= len(records) <= 1500 and problems == {}
+    assert {r.folder.split("/")[0] for r in records.values()} == {"scipy", "numpy", "django", "PIL"}

@@ -11,12 +11,11 @@ from typing import Any
 
 import orjson
 
-# For each library: who is credited, and its share of the documents.
+# Libraries that every installation has: who is credited, and the share of the documents.
 _LIBRARIES = {
-    "scipy": ("SciPy developers", 0.36),
-    "sklearn": ("scikit-learn developers", 0.26),
-    "numpy": ("NumPy developers", 0.18),
-    "django": ("Django Software Foundation", 0.15),
+    "scipy": ("SciPy developers", 0.5),
+    "numpy": ("NumPy developers", 0.25),
+    "django": ("Django Software Foundation", 0.2),
     "PIL": ("Pillow contributors", 0.05),
 }
 _LEFT_OUT = {"tests", "testing", "externals", "_lib", "_external", "f2py", "distutils", "locale"}
