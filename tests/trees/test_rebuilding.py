@@ -1,4 +1,6 @@
+import html
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -266,3 +268,14 @@ def test_a_deleted_collection_is_not_built(collection):
     with pytest.raises(JobFailed):
         rebuild_now(collection)
     assert not Build.objects.exists()
+
+
+@pytest.mark.parametrize("method", ["browsing", "topological"])
+def test_each_kept_build_links_to_its_comparison(office, collection, admin, client_of, run_jobs, method):
+    client = client_of(admin)
+    client.post(reverse("rebuild", args=[collection.pk]), FORM | {"method": method})
+    run_jobs()
+    build = Build.objects.live(collection, topological=method == "topological")
+    page = client.get(reverse("builds", args=[collection.pk])).text
+    (link,) = re.findall(rf'href="([^"]*right=\w+-{build.pk})"', page)
+    assert client.get(html.unescape(link)).status_code == 200
