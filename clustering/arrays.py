@@ -16,7 +16,7 @@ Matrix: TypeAlias = sparse.csr_array
 def unit_rows(points: Floats) -> Floats:
     """Dense rows scaled to length 1; zero rows stay zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
-    return points / np.maximum(lengths, 1e-9)[:, None]  # type: ignore[no-any-return]
+    return points / np.maximum(lengths, 1e-9)[:, None]
 
 
 def with_data(matrix: Matrix, data: NDArray[Any]) -> Matrix:
@@ -36,7 +36,7 @@ def unit_sparse_rows(matrix: Matrix) -> Matrix:
 
 
 def column_sums(matrix: Matrix) -> Floats:
-    return np.bincount(matrix.indices, matrix.data, matrix.shape[1])
+    return np.bincount(matrix.indices, matrix.data, matrix.shape[1]).astype(float, copy=False)
 
 
 def document_frequencies(matrix: Matrix) -> Indexes:

@@ -18,19 +18,18 @@ from clustering.parallel import spread
 from clustering.previous import PreviousTree, continue_groups
 from clustering.refinement import refine
 from clustering.settings import TreeSettings
-from clustering.splitting import SMALLEST_TOPIC, first_groups, neighbourly_order
+from clustering.splitting import MOST_CHILDREN, SMALLEST_TOPIC, first_groups, neighbourly_order
 from clustering.vectors import Vectors
 from clustering.wording import Naming
 
 #: A list this long is read as quickly as it could be split and one part opened.
 LEAF = 32
-#: Fewer than the most children allowed, which leaves room for the new subjects of later builds.
 WIDTH = 16
-BIG = 3000
-BIG_WIDTH = 20
-MID = 12
-SMALL_WIDTH = 9
-PER = 13
+#: The root of a large collection takes all the children that a topic may have.
+_LARGE_COLLECTION = 3_000
+#: A topic whose children will be leaves gets one for every so many rows, up to a limit.
+ROWS_A_LEAF = 13
+NARROW_WIDTH = 9
 SAMPLE = 2_500
 
 
@@ -144,8 +143,8 @@ def _width(task: Task) -> int:
     """The root is wide, since a wrong turn costs most there. A topic whose children will be leaves is narrow."""
     size = len(task.rows)
     if task.is_root:
-        return min(WIDTH if size < BIG else BIG_WIDTH, size, round(1.3 * math.sqrt(size)))
-    return WIDTH if size > MID * LEAF else min(SMALL_WIDTH, round(size / PER))
+        return min(WIDTH if size < _LARGE_COLLECTION else MOST_CHILDREN, size, round(1.3 * math.sqrt(size)))
+    return WIDTH if size > 12 * LEAF else min(NARROW_WIDTH, round(size / ROWS_A_LEAF))
 
 
 def _work(task: Task) -> float:

@@ -68,7 +68,7 @@ def joined_pairs(resources: Sequence[Resource], corrections: Corrections) -> Pai
 def components(size: int, pairs: Pairs) -> Indexes:
     first, second = np.array(pairs, int).reshape(-1, 2).T
     links = sparse.coo_array((np.ones(len(pairs), bool), (first, second)), shape=(size, size))
-    return connected_components(links, directed=False)[1]  # type: ignore[no-any-return]
+    return connected_components(links, directed=False)[1]
 
 
 def newest_first(members: Sequence[Resource]) -> list[str]:

@@ -13,4 +13,4 @@ def ranks(frequencies: Floats, among: Floats | None = None) -> Floats:
 
 def dscore(frequencies: Floats, size: float, parent_ranks: Floats) -> Floats:
     """DScore(p) = 0.6 · DF_S(p) / |S| + 0.4 · (log rank_P(p) − log rank_S(p)), for each phrase p."""
-    return 0.6 * frequencies / size + 0.4 * np.log(parent_ranks / ranks(frequencies))  # type: ignore[no-any-return]
+    return 0.6 * frequencies / size + 0.4 * np.log(parent_ranks / ranks(frequencies))

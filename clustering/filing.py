@@ -17,8 +17,10 @@ from clustering.vocabulary import is_term, tokens_of
 
 #: Below this, a resource has too little in common with a topic to go into it.
 POOR_FIT = 0.04
+#: A lone resource has no idf, so its length is taken as that of a vector of typical terms.
 TYPICAL_IDF = 4.0
-LABEL_BONUS = 0.25
+#: What a label's word coming to mind is worth, beside similarity to the topic.
+LABEL_BONUS = 0.12
 
 
 class Choice(NamedTuple):

@@ -10,10 +10,10 @@ from clustering.word_lists import FILLERS, FORM_WORDS
 
 _FORM_WORD = 0.4
 _TOKENS_SEEN = 10_000_000
+# Factors on a term's quality.
 WEAK = 0.8
 UNTITLED = 0.7
-NOUN = 0.85
-NOUN_K = 1.5
+NO_NOUN = 0.85
 
 
 def name_quality(vocabulary: Vocabulary, frequencies: Indexes, heading_frequencies: Indexes) -> Floats:
@@ -35,7 +35,7 @@ def name_quality(vocabulary: Vocabulary, frequencies: Indexes, heading_frequenci
     if titled.any():
         usual = heading_frequencies.sum() / frequencies.sum()
         quality *= UNTITLED + (1 - UNTITLED) * np.minimum(1, (heading_frequencies / usual + 1) / (frequencies + 2))
-    return quality * (NOUN + (1 - NOUN) * np.clip(titled, _noun_likeness(vocabulary), 1)).astype(np.float32)
+    return quality * (NO_NOUN + (1 - NO_NOUN) * np.clip(titled, _noun_likeness(vocabulary), 1)).astype(np.float32)
 
 
 def _noun_likeness(vocabulary: Vocabulary) -> Floats:
@@ -48,7 +48,7 @@ def _noun_likeness(vocabulary: Vocabulary) -> Floats:
         uses += np.bincount(terms, minlength=len(uses))
         endings += np.bincount(terms[marks[tokens[1:]]], minlength=len(uses))
     usual = (endings[1:].sum() + 1) / (uses[1:].sum() + 1)
-    return np.minimum(1, NOUN_K * (endings[1:] + 2 * usual) / (uses[1:] + 3) / usual).astype(np.float32)  # type: ignore[no-any-return]
+    return np.minimum(1, 1.5 * (endings[1:] + 2 * usual) / (uses[1:] + 3) / usual).astype(np.float32)
 
 
 def _main(vocabulary: Vocabulary) -> str:

@@ -1,9 +1,9 @@
 """Terms that stemming leaves apart although a reader sees one word in them."""
 
 from collections.abc import Mapping, Sequence
-from os.path import commonprefix
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 from scipy import sparse
 
 from clustering.arrays import Indexes, Matrix
@@ -44,5 +44,5 @@ def other_forms(terms: Mapping[str, int]) -> dict[int, list[int]]:
 def _are_forms(first: str, second: str) -> bool:
     if len(first) < 5 or first[:5] != second[:5] or not first.isalpha():
         return False
-    shared = len(commonprefix([first, second]))
+    shared = Prefix.similarity(first, second)
     return len(second) - shared <= 3 and (shared == len(first) or (shared >= 6 and len(first) - shared <= 2))

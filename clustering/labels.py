@@ -18,8 +18,9 @@ Formers = Sequence[Mapping[str, Label]]
 
 _SETS_APART = 0.6
 _FORMER_NAME, _FORMER_TERM = 2.0, 1.5
-D_MIN = 0.75
-D_STOP = 0.03
+#: A DScore term must describe this share of what the best one does; a further term, this share of the members.
+_NEAR_BEST = 0.75
+_LEAST_COVERAGE = 0.03
 
 
 def term_factors(
@@ -104,10 +105,10 @@ def _descriptive_terms(prominent: Floats, groups: Indexes, factors: Floats, leng
             frequencies = (undescribed @ rows) * (own > 0) * free
             # The minimum DF: a term must describe nearly as many as the best one does, and mostly here.
             telling = frequencies * own
-            if telling.max(initial=0) <= (D_STOP * len(rows) if step else 0):
+            if telling.max(initial=0) <= (_LEAST_COVERAGE * len(rows) if step else 0):
                 break
             scores = dscore(frequencies, undescribed.sum(), parent_ranks)
-            term = int(np.where(telling >= D_MIN * telling.max(), scores, -np.inf).argmax())
+            term = int(np.where(telling >= _NEAR_BEST * telling.max(), scores, -np.inf).argmax())
             labels[group].append(term)
             free[term] = 0
             undescribed *= 1 - rows[:, term]

@@ -35,7 +35,7 @@ def detect_language(tokens: str) -> str:
 def stem_words(words: list[str], language: str) -> list[str]:
     """Stems of lower-case words. English rules leave the words of other scripts alone."""
     # A stemmer is not thread-safe, and without its cache it costs nothing to make.
-    return Stemmer.Stemmer(_SNOWBALL.get(language, "english"), 0).stemWords(words)  # type: ignore[no-any-return]
+    return Stemmer.Stemmer(_SNOWBALL.get(language, "english"), 0).stemWords(words)
 
 
 @cache

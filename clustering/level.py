@@ -10,11 +10,8 @@ from clustering.arrays import Floats, Indexes, Matrix, among, spans, unit_rows, 
 from clustering.vectors import Vectors
 
 CANDIDATES = 400
-LOCALITY = 0.5
-MEANING_SCALE = 0.7
-DIMS = 48
-DPER = 3
-OWN = 0.75
+_MEANING_SCALE = 0.7
+_MOST_DIMENSIONS = 48
 _EXACT_ROWS = 120
 
 
@@ -32,28 +29,28 @@ class Space:
     @classmethod
     def fit(cls, vectors: Vectors, rows: Indexes, sizes: Indexes, width: int, seed: int) -> Self:
         """`sizes` says how many resources each row stands for; `width`, how many children are wanted."""
-        dimensions = min(DIMS, 4 + DPER * width)
+        dimensions = min(_MOST_DIMENSIONS, 4 + 3 * width)
         cells, lengths = _cells(vectors.subject, rows)
         terms, columns = np.unique(vectors.subject.indices[cells], return_inverse=True)
         shared = np.bincount(columns, np.repeat(sizes, lengths)) > 1
         terms, frequencies = terms[shared], np.bincount(columns)[shared]
         # Halfway between the collection's idf and this topic's own.
         local_idf = 0.3 + np.log((1 + len(rows)) / (1 + frequencies))
-        weights = ((local_idf / np.maximum(vectors.idf[terms], 1)) ** LOCALITY).astype(np.float32)
+        weights = np.sqrt(local_idf / np.maximum(vectors.idf[terms], 1)).astype(np.float32)
         subject = _weighted(vectors.subject, rows, terms, weights)
         axes = _principal_axes(subject, dimensions, seed)
         centre = (subject @ axes).mean(axis=0)
         if vectors.meanings is None:
             return cls(vectors, terms, weights, axes, centre)
         meaning_axes = _principal_axes(vectors.meanings[rows], dimensions, seed)
-        centre = np.concatenate([centre, MEANING_SCALE * (vectors.meanings[rows] @ meaning_axes).mean(axis=0)])
+        centre = np.concatenate([centre, _MEANING_SCALE * (vectors.meanings[rows] @ meaning_axes).mean(axis=0)])
         return cls(vectors, terms, weights, axes, centre, meaning_axes)
 
     def points(self, rows: Indexes) -> Floats:
         """(rows, dimensions), of unit length."""
         points = _weighted(self.vectors.subject, rows, self.terms, self.weights) @ self.axes
-        if self.vectors.meanings is not None:
-            points = np.hstack([points, MEANING_SCALE * self.vectors.meanings[rows] @ self.meaning_axes])
+        if self.vectors.meanings is not None and self.meaning_axes is not None:
+            points = np.hstack([points, _MEANING_SCALE * self.vectors.meanings[rows] @ self.meaning_axes])
         points -= self.centre
         points[np.abs(points) < 1e-5] = 0  # rounding noise must not become a direction
         return unit_rows(points)
@@ -72,6 +69,7 @@ class Level:
     recall: Floats
     directions: Floats
     quality: Floats
+    #: (rows, candidates): 1 where a row has the term at all.
     present: Floats
     characters: Indexes
     #: How many resources a wrong turn here may lead a reader into: between this topic's and the collection's.
@@ -101,13 +99,13 @@ class Level:
             quality[chosen],
             present,
             characters,
-            size**OWN * len(vectors.resources) ** (1 - OWN),
+            size**0.75 * len(vectors.resources) ** 0.25,
         )
 
 
 def recall_of(vectors: Vectors, rows: Indexes, terms: Indexes) -> Floats:
     views = [select(matrix, rows, terms).toarray() for matrix in vectors.recall]
-    return np.stack(views) * vectors.rarity[terms]  # type: ignore[no-any-return]
+    return np.stack(views) * vectors.rarity[terms]
 
 
 def select(matrix: Matrix, rows: Indexes, terms: Indexes) -> Matrix:
@@ -146,4 +144,4 @@ def _principal_axes(matrix: Matrix | Floats, dimensions: int, seed: int) -> Floa
     loadings = transposed @ basis
     variances, rotation = np.linalg.eigh(loadings.T @ loadings)
     kept = np.flatnonzero(variances > 1e-4)[-dimensions:]
-    return loadings @ (rotation[:, kept] / np.sqrt(variances[kept]))  # type: ignore[no-any-return]
+    return loadings @ (rotation[:, kept] / np.sqrt(variances[kept]))

@@ -38,8 +38,8 @@ class Encoder:
         """Unit mean-pooled vectors, as half-precision floats."""
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(list(texts))]
         by_length: dict[int, list[int]] = {}
-        for index, ids in enumerate(tokens):
-            by_length.setdefault(len(ids), []).append(index)
+        for index, text in enumerate(tokens):
+            by_length.setdefault(len(text), []).append(index)
         embeddings = [b""] * len(texts)
         # Texts of one length need no padding, so a text's vector does not depend on its company.
         for indexes in by_length.values():

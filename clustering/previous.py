@@ -8,12 +8,11 @@ from clustering.arrays import Indexes, one_hot, unit_rows
 from clustering.changes import last_descendants
 from clustering.level import Level
 from clustering.resources import Resource
-from clustering.splitting import SMALLEST_TOPIC
+from clustering.splitting import MOST_CHILDREN, SMALLEST_TOPIC
 from clustering.tree import Label, Tree
 
 #: A topic whose members are mostly new is better split afresh.
 _KNOWN_SHARE = 0.5
-_MOST_CHILDREN = 20
 _NOVEL_SHARE = 0.6
 
 
@@ -35,7 +34,7 @@ class PreviousTree:
     def groups(self, topic: int, rows: Indexes) -> tuple[Indexes, list[int]]:
         """The children of a previous topic, and for each row the position of the one that held it, or -1."""
         children = self._children[topic] if topic >= 0 else []
-        if 2 <= len(children) <= _MOST_CHILDREN:
+        if 2 <= len(children) <= MOST_CHILDREN:
             topics = self._topics[rows]
             groups = np.where(topics <= self._lasts[topic], np.searchsorted(children, topics, side="right") - 1, -1)
             if (groups >= 0).mean() >= _KNOWN_SHARE:
@@ -53,6 +52,6 @@ def continue_groups(level: Level, fresh: Indexes, before: Indexes, old_count: in
     newcomers, sizes = np.bincount(fresh, ~known), np.bincount(fresh)
     ranked = np.argsort(-newcomers, kind="stable")
     novel = ranked[newcomers[ranked] >= np.maximum(SMALLEST_TOPIC, _NOVEL_SHARE * sizes[ranked])]
-    for number, group in enumerate(novel[: _MOST_CHILDREN - old_count], old_count):
+    for number, group in enumerate(novel[: MOST_CHILDREN - old_count], old_count):
         groups[(fresh == group) & ~known] = number
     return groups

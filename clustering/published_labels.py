@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from clustering.arrays import Floats, Indexes, document_frequencies
+from clustering.arrays import Floats, Indexes, Matrix, document_frequencies
 from clustering.dscore import dscore, ranks
 from clustering.explanation import Shares
 from clustering.outline import Branch, rows_below
@@ -60,7 +60,7 @@ def label_published(elements: Elements, branches: Sequence[Branch]) -> None:
     counts, attributes = elements.attributes.counts, elements.attributes
     alpha = attributes.weights[attributes.attribute_of]
     below = rows_below(branches)
-    frequencies = [Shares(*np.unique(counts[rows].indices, return_counts=True)) for rows in below]
+    frequencies = [_frequencies(counts[rows]) for rows in below]
     se_elements: list[Indexes] = []
     for index, branch in enumerate(branches):
         size, own = len(below[index]), frequencies[index]
@@ -78,6 +78,11 @@ def label_published(elements: Elements, branches: Sequence[Branch]) -> None:
             "se": _label(elements, reason.elements[new], reason.values[new], alpha) or fallback,
             "dscore": _label(elements, own.elements[frequent], scores[frequent], alpha) or fallback,
         }
+
+
+def _frequencies(counts: Matrix) -> Shares:
+    elements, having = np.unique(counts.indices, return_counts=True)
+    return Shares(elements, having.astype(float))
 
 
 def _label(elements: Elements, columns: Indexes, scores: Floats, alpha: Floats) -> Label | None:

@@ -11,15 +11,21 @@ from clustering.arrays import Floats, Indexes, one_hot
 from clustering.level import Level
 from clustering.tree import LONGEST_LABEL
 
+#: The scent, in log odds, of a label whose words come to mind; the first such word gives most of it.
 MATCH = 3.8
-FIRST = 0.76
+FIRST_MATCH = 0.8
+#: The scent of words that are merely about the right subject.
 RELATED = 0.9
+#: A further pull towards such words when terms are chosen, so that a label hangs together.
 COHERENCE = 0.7
+#: The surprise, in nats, up to which a reader loses little.
 PATIENCE = 0.5
+#: What reading one more word costs each visitor where a thousand resources are at stake; less where more are.
 WORD_COST = 0.007
+_STAKES_POWER = 0.4
 MOST_TERMS = 6
+#: Characters that are kept free for growing the name into a phrase.
 _PHRASE_ROOM = 5
-STAKES = 0.4
 
 
 class Reader:
@@ -42,7 +48,7 @@ class Reader:
         moving_costs: (rows, labels). With them, a term is also credited for the rows that it would win over.
         """
         gains = self._gains(groups, moving_costs) * allowed * (self.level.characters[:, None] <= self._room)
-        floors = np.where(self._lengths > 0, WORD_COST * len(groups) * (1000 / self.level.stakes) ** STAKES, 0)
+        floors = np.where(self._lengths > 0, WORD_COST * len(groups) * (1000 / self.level.stakes) ** _STAKES_POWER, 0)
         grown, terms = [], []
         for label in np.argsort(-gains.max(axis=0), kind="stable").tolist():
             term = int(gains[:, label].argmax())
@@ -52,7 +58,7 @@ class Reader:
                 grown.append(label)
                 terms.append(term)
         if grown:
-            self._unmatched[:, :, grown] *= 1 - FIRST * self.level.recall[:, :, terms]
+            self._unmatched[:, :, grown] *= 1 - FIRST_MATCH * self.level.recall[:, :, terms]
             self._directions[grown] += self.level.directions[terms]
             self._lengths[grown] += 1
             self._room[grown] -= self.level.characters[terms] + len(", ")
@@ -61,18 +67,18 @@ class Reader:
 
     def costs(self) -> Floats:
         """(rows, labels): what finding a row would cost if it lay under a label."""
-        return _cost(self.chances).mean(axis=0)  # type: ignore[no-any-return]
+        return _cost(self.chances).mean(axis=0)
 
     def costs_of(self, recall: Floats, points: Floats) -> Floats:
         """The same for other rows. `recall` has a column for each term of the labels, in their order."""
         ends = np.cumsum(self._lengths).astype(int)
-        unmatched = [np.prod(1 - FIRST * part, axis=2) for part in np.split(recall, ends[:-1], axis=2)]
-        return _cost(self._chances(np.stack(unmatched, axis=2), points)).mean(axis=0)  # type: ignore[no-any-return]
+        unmatched = [np.prod(1 - FIRST_MATCH * part, axis=2) for part in np.split(recall, ends[:-1], axis=2)]
+        return _cost(self._chances(np.stack(unmatched, axis=2), points)).mean(axis=0)
 
     def _chances(self, unmatched: Floats, points: Floats) -> Floats:
         subjects = self._directions / np.sqrt(np.maximum(self._lengths, 1))[:, None]
         odds = np.exp(MATCH * (1 - unmatched) + RELATED * (points @ subjects.T))
-        return odds / (odds @ np.ones(len(subjects), np.float32))[:, :, None]  # type: ignore[no-any-return]
+        return odds / (odds @ np.ones(len(subjects), np.float32))[:, :, None]
 
     def _gains(self, groups: Indexes, moving_costs: Floats | None) -> Floats:
         """(candidates, labels): the cost that each term would save in each label.
@@ -83,7 +89,7 @@ class Reader:
         level, chances, rows = self.level, self.chances, np.arange(len(groups))
         home = one_hot(groups, len(self.labels))
         own = chances[:, rows, groups][:, :, None]
-        boost = np.exp(MATCH * FIRST * self._unmatched)
+        boost = np.exp(MATCH * FIRST_MATCH * self._unmatched)
         total = 1 + chances * (boost - 1)
         there, there_boosted = _cost(chances), _cost(chances * boost / total)
         here, here_boosted = _cost(own), _cost(own / total)
@@ -102,9 +108,9 @@ class Reader:
         pull = ((home - chances) / (1 + own * np.float32(np.exp(PATIENCE)))).sum(axis=0)
         share = np.sqrt(self._lengths + 1) - np.sqrt(self._lengths)
         gains += (RELATED + COHERENCE) * share * (level.directions @ (level.points.T @ pull))
-        return gains / 2  # type: ignore[no-any-return]
+        return gains / 2
 
 
 def _cost(chances: Floats) -> Floats:
     """Near 0 for a likely choice, and growing with the surprise of an unlikely one."""
-    return np.log(1 + np.float32(np.exp(-PATIENCE)) / chances)  # type: ignore[no-any-return]
+    return np.log(1 + np.float32(np.exp(-PATIENCE)) / chances)

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustering import reader as reading
 from clustering.arrays import Floats, Indexes, largest, one_hot
 from clustering.level import Level, Space, recall_of, select
-from clustering.reader import Reader
+from clustering.reader import MOST_TERMS, Reader
 from clustering.splitting import centres
 
 ROUNDS = 3
+#: What nearness to a group's centre is worth, and what its size costs, beside the cost of finding.
 COHESION = 0.9
 BALANCE = 0.2
-FIRST_MOVE = 1
 #: What moving a resource out of the topic that it had in the previous tree must save.
 LOYALTY = 2.5
+#: A row that has no word of its label stays in the group if it is this similar to the centre.
 ALIKE = 0.4
 MOST_LOOSE = 20
 _BATCH = 20_000
@@ -31,7 +31,7 @@ class Fit:
     def standing_costs(self, points: Floats, before: Indexes) -> Floats:
         """What speaks against a group whatever its label: it is far off, crowded, or not the row's old one."""
         loyalty = LOYALTY * one_hot(before, len(self.centres))
-        return self.crowding - COHESION * (points @ self.centres.T) - loyalty  # type: ignore[no-any-return]
+        return self.crowding - COHESION * (points @ self.centres.T) - loyalty
 
     def file(self, space: Space, rows: Indexes, before: Indexes) -> Indexes:
         """The best group for each row, or -1 for the few to which no label leads."""
@@ -68,11 +68,10 @@ def refine(level: Level, groups: Indexes, before: Indexes, allowed: Floats) -> F
         means[: groups.max() + 1] = centres(level.points, groups)
         fit = Fit(Reader(level, count), means, np.where(sizes > 0, BALANCE * np.log(sizes + 1), _NEVER))
         standing, open_terms, start = fit.standing_costs(level.points, before), allowed * (sizes > 0), groups
-        for step in range(reading.MOST_TERMS):
-            if not fit.reader.extend(groups, open_terms, standing if step >= FIRST_MOVE else None):
+        for step in range(MOST_TERMS):
+            if not fit.reader.extend(groups, open_terms, standing if step else None):
                 break
-            if step + 1 >= FIRST_MOVE:
-                groups = (fit.reader.costs() + standing).argmin(axis=1)
+            groups = (fit.reader.costs() + standing).argmin(axis=1)
         if np.array_equal(start, groups):
             break
     return fit

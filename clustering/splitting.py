@@ -6,12 +6,14 @@ from scipy.cluster import hierarchy
 from clustering.arrays import Floats, Indexes, evenly, one_hot, unit_rows
 from clustering.level import Level
 
+MOST_CHILDREN = 20
 SMALLEST_TOPIC = 3
 _AGGLOMERATED_ROWS = 1_000
 _SETTLING_PASSES = 4
-HEADING = 0.5
-NEARLY_ALL = 0.7
-HP = 4
+_KNOWN_BY = 0.5
+_NEARLY_ALL = 0.7
+#: One word is a thinner reason than a whole explanation, so its share of pairs must be much nearer to 1.
+HEADING_POWER = 4
 
 
 def first_groups(level: Level, count: int, theta: float) -> Indexes:
@@ -31,7 +33,7 @@ def centres(points: Floats, groups: Indexes) -> Floats:
 
 def renumbered(groups: Indexes) -> Indexes:
     """The same groups, numbered without gaps."""
-    return (np.cumsum(np.bincount(groups) > 0) - 1)[groups]  # type: ignore[no-any-return]
+    return (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
 
 
 def neighbourly_order(similarity: Floats) -> list[int]:
@@ -53,7 +55,7 @@ def _collapse(level: Level, groups: Indexes, theta: float) -> Indexes:
 
     A group's explanation is, for each term, the share of its pairs in which both have it, beyond the
     share in the whole topic. The published product over all terms is near 0 for any real text, so two
-    explanations are compared by their cosine. Two groups also have the same reason if more than θ of
+    explanations are compared by their cosine. Two groups also have the same reason if nearly all
     the pairs across them share a word by which both are known, and which much of the topic lacks.
     """
     members = one_hot(groups, int(groups.max()) + 1)
@@ -61,12 +63,12 @@ def _collapse(level: Level, groups: Indexes, theta: float) -> Indexes:
     usual = level.present.mean(axis=0)
     # A word that most members merely mention is less of a reason than one that they are about.
     prominence = np.sqrt(level.recall.mean(axis=0).sum(axis=0) / (1 + level.present.sum(axis=0)))
-    headings = members.T @ (level.recall[0] > HEADING) * (usual < NEARLY_ALL)
+    headings = members.T @ (level.recall[0] > _KNOWN_BY) * (usual < _NEARLY_ALL)
     for _ in range(len(sizes) - 2):
         divisors = np.maximum(sizes, 1)[:, None]
         reasons = unit_rows(np.maximum((sums / divisors) ** 2 - usual**2, 0) * prominence)
         shares = (headings / divisors)[:, (headings > theta * divisors).sum(axis=0) > 1]
-        headed = (shares[:, None] * shares).max(axis=2, initial=0) ** HP
+        headed = (shares[:, None] * shares).max(axis=2, initial=0) ** HEADING_POWER
         alike = np.triu(np.maximum(reasons @ reasons.T, headed), 1)
         kept, joined = divmod(int(alike.argmax()), len(sizes))
         if alike[kept, joined] <= theta:

@@ -50,7 +50,7 @@ def profiles(vectors: Vectors, branches: Sequence[Branch]) -> list[dict[str, flo
     ]
     for branch, (terms, sums) in zip(branches, _sums(vectors.subject, rows_below(branches)), strict=True):
         best = largest(sums, PROFILE_TERMS)
-        weights = (sums / max(np.linalg.norm(sums[best]), 1e-9) * vectors.idf[terms]).astype(float).round(2)
+        weights = (sums / max(float(np.linalg.norm(sums[best])), 1e-9) * vectors.idf[terms]).astype(float).round(2)
         profile = {keys[term]: weight for term, weight in _pairs(terms, weights, best)}
         profile.update({keys[term] + "!": round(float(vectors.idf[term]), 2) for term in branch.label_terms})
         found.append(profile)

@@ -81,7 +81,7 @@ def _segmenter(*, japanese: bool) -> Callable[[str], list[str]]:
     if japanese:
         import tinysegmenter
 
-        return tinysegmenter.TinySegmenter().tokenize  # type: ignore[no-any-return]
+        return tinysegmenter.TinySegmenter().tokenize
     import rjieba
 
-    return rjieba.cut  # type: ignore[no-any-return]
+    return rjieba.cut

@@ -29,8 +29,9 @@ WIDESPREAD = 0.4
 #: About two sentences: what someone who skimmed a text has read.
 OPENING_TOKENS = 40
 #: A term that has this weight in the content's unit vector is one of its key words.
-KEY_WORD_WEIGHT = 0.21
+KEY_WORD_WEIGHT = 0.25
 _SURE = 0.95
+#: In a larger collection, the same share of resources is a longer list, so a common word helps less.
 STEEP = 0.25
 #: How much a word inside a compound counts, beside the word itself.
 PART = 0.25

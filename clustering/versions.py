@@ -28,7 +28,7 @@ _SELF_EVIDENT_WORDS = 25  # a text this long is not the same by chance
 _FORM_WORDS = 150  # a shorter text under a common title is a filled-in form
 _SAME_TEXT = 0.1
 _HEAD_WORDS = 60
-_FIELD_SHARE = 0.6
+_FIELD_SHARE = 0.5
 _THROUGHOUT = 2
 
 
@@ -143,8 +143,9 @@ def _fields_differ(ours: list[str], theirs: list[str], removed: set[str], added:
             continue
         old, new = ours[start:end], theirs[their_start:their_end]
         changed += len(old) + len(new)
-        if all(word[0].isupper() or word[0].isdigit() for word in old + new):
-            in_fields += len(old) + len(new)
+        identifiers = sum(word[0].isupper() or word[0].isdigit() for word in old + new)
+        if identifiers == len(old) + len(new) or 0 < len(old) == len(new) <= 2:
+            in_fields += identifiers
         for was, now in zip(old, new, strict=False):
             if was in removed and now in added:
                 replaced[was, now] += 1

@@ -145,7 +145,7 @@ def _stream(texts: Iterable[str], numbers: dict[str, int]) -> Stream:
 def name_counts(resources: Sequence[Resource], attribute: str) -> tuple[Matrix, list[str]]:
     """(resources, names): which resource has which name, ignoring case; and each name as first written."""
     columns: dict[str, int] = {}
-    names, cells, starts = [], [], [0]
+    names, cells, starts = list[str](), list[int](), [0]
     for resource in resources:
         for folded, name in {name.casefold(): name for name in resource.names.get(attribute, ())}.items():
             if folded not in columns:
