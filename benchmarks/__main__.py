@@ -1,17 +1,17 @@
-"""Run the named benchmarks, or all but the long one (`million`), each in a process of its own."""
+"""Run the named benchmarks, or all, each in a process of its own."""
 
 import subprocess
 import sys
 
 from benchmarks.corpora import SHARED
 
-USUAL = ["quality", "dossiers", "change", "speed", "topological", "intake"]
+ALL = ["quality", "dossiers", "change", "speed", "topological", "intake", "trees", "browsing", "api"]
 
 if not SHARED.is_dir():
     print("Skipped: the benchmarks need the corpora and tools in ../shared.")
     sys.exit()
 failed = []
-for name in sys.argv[1:] or USUAL:
+for name in sys.argv[1:] or ALL:
     print(f"\n## {name}\n", flush=True)
     if subprocess.call([sys.executable, "-c", f"from benchmarks.{name} import main; main()"]):
         failed.append(name)

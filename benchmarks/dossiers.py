@@ -44,7 +44,9 @@ def invoices(rng: random.Random) -> list[Record]:
             "id": f"invoice{number}",
             "title": f"Invoice {number}" if number % 2 else "Invoice",
             "content": text.format(number, rng.choice(_CUSTOMERS), rng.randint(2, 40), rng.randint(100, 9000)),
-            **{"authors": ["Accounts"], "tags": ["invoice"], "modified": None},
+            "authors": ["Accounts"],
+            "tags": ["invoice"],
+            "modified": None,
         }
         for number in range(20_400, 20_440)
     ]
