@@ -77,6 +77,7 @@ def _recount(tree: FrozenTree, gains: Counter[Place], outdated: set[Place], name
     for batch in batches({number for number, _readership in gains}):
         for part in tree.folders.filter(number__in=batch):
             stored[part.number][part.readership] = part
+    heirs = _heirs(stored, gains) if tree.build_number else {}
     folders = []
     for (number, readership), gain in gains.items():
         folder = stored[number].get(readership)
@@ -86,17 +87,36 @@ def _recount(tree: FrozenTree, gains: Counter[Place], outdated: set[Place], name
             if namer and namer.is_given:
                 folder.name, folder.is_given, folder.source = namer.name, True, namer.source
         folder.pk, folder.count = None, folder.count + gain
+        folders.append(folder)
+    # Only now, since the parts above copy given names from one another.
+    for folder in folders:
+        number, readership = folder.number, folder.readership
+        if folder.is_given and heirs.get(number, readership) != readership:
+            folder.name, folder.is_given = "", False
         if not folder.is_given and folder.count:
             folder.stale = folder.stale or not folder.name or (number, readership) in outdated
         elif not folder.is_given:
             folder.name, folder.terms, folder.stale = "", [], False
-        folders.append(folder)
     FrozenFolder.objects.bulk_create(
         folders,
         update_conflicts=True,
         unique_fields=["tree", "number", "readership"],
-        update_fields=["count", "name", "terms", "stale"],
+        update_fields=["count", "name", "terms", "is_given", "stale"],
     )
+
+
+def _heirs(stored: dict[int, dict[int, FrozenFolder]], gains: Counter[Place]) -> dict[int, int]:
+    """For each topic, the readership that most of its documents have just gone to. A given name goes with them."""
+    sizes: dict[int, Counter[int]] = defaultdict(Counter)
+    for number, parts in stored.items():
+        sizes[number].update({readership: part.count for readership, part in parts.items()})
+    for (number, readership), gain in gains.items():
+        sizes[number][readership] += gain
+    return {
+        number: readership
+        for (number, readership), gain in gains.items()
+        if gain > 0 and sizes[number][readership] * 2 > sizes[number].total()
+    }
 
 
 def _forget_erased(tree: FrozenTree) -> None:
