@@ -21,7 +21,7 @@ COHERENCE = 0.7
 #: The surprise, in nats, up to which a reader loses little.
 PATIENCE = 0.5
 #: What reading one more word costs each visitor where a thousand resources are at stake; less where more are.
-WORD_COST = 0.007
+WORD_COST = 0.0063
 _STAKES_POWER = 0.4
 MOST_TERMS = 6
 #: Characters that are kept free for growing the name into a phrase.
