@@ -13,6 +13,6 @@ if not SHARED.is_dir():
 failed = []
 for name in sys.argv[1:] or ALL:
     print(f"\n## {name}\n", flush=True)
-    if subprocess.call([sys.executable, "-c", f"from benchmarks.{name} import main; main()"]):
+    if subprocess.call([sys.executable, "-m", f"benchmarks.{name}"]):
         failed.append(name)
 sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -56,3 +56,7 @@ def main() -> None:
         whole_s, *others = (geometric_mean(seconds[kind::3]) for kind in range(3))
         changes = (f"{s:.1f} s ({s / whole_s - 1:+.0%})" for s in others)
         print_row(name, f"{whole_s:.1f} s", *changes, f"{min(calm):.1%}", f"{min(afresh):.1%}")
+
+
+if __name__ == "__main__":
+    main()

@@ -72,3 +72,7 @@ def main() -> None:
     for name, size in CORPORA.items():
         shares, joined, invoices_joined = measure(read_corpus(name, 0, size), seed=7)
         print_row(name, *(f"{shares[kind]:.1%}" for kind in (*KINDS, "all")), f"{joined:.2%}", invoices_joined)
+
+
+if __name__ == "__main__":
+    main()

@@ -43,3 +43,7 @@ def measure(records: list[Record], peer: str | None = None) -> list[Times]:
 
 def show(name: str, times: list[Times]) -> None:
     print_row(name, *(f"{newcomer:.1f} / {insider:.1f}" for newcomer, insider in times))
+
+
+if __name__ == "__main__":
+    main()

@@ -43,3 +43,7 @@ def main() -> None:
         mixed = read_corpus("debian", 50_000, 58_000) + read_corpus("swisslaw_de", 0, 2_000)
         compare("10,000 mixed, not tuned on", write_corpus(mixed, Path(folder, "mixed.jsonl")), 1)
     compare("debian", corpus_path("debian"), 1)
+
+
+if __name__ == "__main__":
+    main()
