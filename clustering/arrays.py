@@ -35,10 +35,6 @@ def unit_sparse_rows(matrix: Matrix) -> Matrix:
     return with_data(matrix, matrix.data / np.maximum(np.sqrt(per_row(matrix, matrix.data**2)), 1e-9))
 
 
-def column_sums(matrix: Matrix) -> Floats:
-    return np.bincount(matrix.indices, matrix.data, matrix.shape[1]).astype(float, copy=False)
-
-
 def document_frequencies(matrix: Matrix) -> Indexes:
     return np.bincount(matrix.indices, minlength=matrix.shape[1])
 

@@ -4,7 +4,6 @@ Topics are compared by the documents at or below them. Only pairs of topics that
 are ever looked at, so the work is linear in the documents for trees of bounded depth.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +34,7 @@ def compare_trees(old: Tree, new: Tree) -> Changes:
     other's. The roots always match. A document has moved when it is not at or below a topic that
     continues its old one.
     """
-    old_places, new_places = dict(_places(old)), dict(_places(new))
+    old_places, new_places = dict(old.placements()), dict(new.placements())
     common = [key for key in new_places if key in old_places]
     was = np.array([old_places[key] for key in common], dtype=np.int64)
     now = np.array([new_places[key] for key in common], dtype=np.int64)
@@ -81,13 +80,6 @@ def last_descendants(tree: Tree) -> list[int]:
         parent = tree.topics[index].parent
         last[parent] = max(last[parent], last[index])
     return last
-
-
-def _places(tree: Tree) -> Iterator[tuple[str, int]]:
-    for index, topic in enumerate(tree.topics):
-        for dossier in topic.dossiers:
-            for key in dossier:
-                yield key, index
 
 
 def _ancestry(tree: Tree) -> sparse.csr_array:
