@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from typing import IO
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from topictree_site.library.locks import site_lock
 from topictree_site.library.models import Document, Version
 
 
@@ -46,3 +48,8 @@ def discard_unused(digests: Collection[str]) -> None:
         unused -= set(holders.values_list("original", flat=True))
     for digest in unused:
         default_storage.delete(storage_name(digest))
+
+
+def keeping_files() -> AbstractContextManager[bool]:
+    """Meanwhile no stored file is deleted: for imports, which store a file before its row, and for backups."""
+    return site_lock("files", shared=True)
