@@ -1,7 +1,7 @@
 """Original files, stored once each under their SHA-256 and never changed."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 from typing import IO
 
@@ -53,3 +53,13 @@ def discard_unused(digests: Collection[str]) -> None:
 def keeping_files() -> AbstractContextManager[bool]:
     """Meanwhile no stored file is deleted: for imports, which store a file before its row, and for backups."""
     return site_lock("files", shared=True)
+
+
+def settle_files() -> None:
+    if settle := getattr(default_storage, "settle", None):
+        settle()
+
+
+def discard_files(names: Iterable[str]) -> None:
+    for name in names:
+        default_storage.delete(name)

@@ -1,7 +1,7 @@
 """The default storage: a folder in which, as in S3, a file is either whole or not there."""
 
+import ctypes
 import os
-import secrets
 from contextlib import suppress
 from typing import Any
 
@@ -10,18 +10,44 @@ from django.core.files.storage import FileSystemStorage
 
 
 class WholeFileStorage(FileSystemStorage):
-    """Saving under a name that is taken replaces that file in one step."""
+    """For the site's own account alone. Saving under a name that is taken replaces that file in one step."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_overwrite=True, **options)
 
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
     def _save(self, name: str, content: File) -> str:
-        draft = f"{name}.{secrets.token_hex(4)}.part"
+        path = self.path(name)
+        draft = f"{path}.{os.urandom(4).hex()}.part"
         try:
-            super()._save(draft, content)  # type: ignore[misc]
-            os.replace(self.path(draft), self.path(name))
+            with open(draft, "xb", opener=self._create) as file:
+                file.writelines(content.chunks())
+            os.replace(draft, path)
         except BaseException:
             with suppress(OSError):
-                self.delete(draft)
+                os.unlink(draft)
             raise
         return name
+
+    def _create(self, path: str, flags: int) -> int:
+        try:
+            return os.open(path, flags, 0o600)
+        except FileNotFoundError:
+            os.makedirs(self.location, 0o700, exist_ok=True)
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+            return os.open(path, flags, 0o600)
+
+    def settle(self) -> None:
+        """Waits until what was saved would outlast a power cut. One call is far cheaper than an fsync a file."""
+        sync_file_system = getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None)
+        if sync_file_system is None:
+            os.sync()
+        elif os.path.isdir(self.location):
+            folder = os.open(self.location, os.O_RDONLY)
+            try:
+                if sync_file_system(folder):
+                    raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), self.location)
+            finally:
+                os.close(folder)
