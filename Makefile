@@ -2,6 +2,7 @@
 # make test                            set up everything and test
 # make check                           ruff, mypy and the import contracts
 # make bench                           the benchmarks
+# make translations                    update the German and French catalogues
 
 PYTHON ?= python3
 PORT ?= 8000
@@ -12,7 +13,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --ed
 run: export TOPICTREE_SOURCE := $(value SOURCE)
 unexport SOURCE
 
-.PHONY: run test check bench
+.PHONY: run test check bench translations
 
 run: .venv/has-site
 	@$(BIN)/python manage.py serve --port $(PORT) --demo --source "$$TOPICTREE_SOURCE"
@@ -28,6 +29,9 @@ check: .venv/has-dev
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks
+
+translations: .venv/has-site
+	$(BIN)/python -m topictree_site.locale.update
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Topictree needs Python 3.11 or newer: make PYTHON=python3.11")'

@@ -1,8 +1,8 @@
 """Django settings. docs/reference.md explains every environment variable that is read here."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -10,9 +10,12 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from topictree_site.data_folder import open_data_folder, stored_secret_key
+from topictree_site.deployment import POSTGRESQL, database_at, redis_queue_at, storage_at
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
+
+YEAR_SECONDS = 365 * 24 * 3600
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 BASE_DIR = PACKAGE_DIR.parent
@@ -21,8 +24,11 @@ ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else BASE_DIR
 DATA_DIR = open_data_folder(BASE_DIR)
 
 DEBUG = env.bool("TOPICTREE_DEBUG", default=False)
-SECRET_KEY = env.str("TOPICTREE_SECRET_KEY", default="") or stored_secret_key(DATA_DIR)
 SITE_URL = env.str("TOPICTREE_URL", default="").rstrip("/")
+PROXY = env.str("TOPICTREE_PROXY", default="")
+REDIS_URL = env.str("REDIS_URL", default="")
+FILES = env.str("TOPICTREE_FILES", default="")
+LARGEST_UPLOAD = env.int("TOPICTREE_UPLOAD_MB", default=1024) * 2**20
 WORKERS = env.int("TOPICTREE_WORKERS", default=2)
 RATE_FACTOR = env.float("TOPICTREE_RATE_FACTOR", default=1)
 TOPICTREE_MODEL = env.str("TOPICTREE_MODEL", default="")
@@ -33,7 +39,11 @@ if SITE_URL:
         raise ImproperlyConfigured(f"TOPICTREE_URL must look like https://docs.example.com, not {SITE_URL}.")
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
+if SITE_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
+    SECURE_HSTS_SECONDS = YEAR_SECONDS
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = env.bool("TOPICTREE_HSTS_SUBDOMAINS", default=False)
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -96,34 +106,28 @@ TEMPLATES = [
     }
 ]
 
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db("DATABASE_URL")
-    if env.str("DATABASE_URL", default="")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "topictree.sqlite3"}
-}
-DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["OPTIONS"] = {
-        # A writer waits for its turn at BEGIN, instead of failing halfway through.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
-        "init_command": (
-            "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; PRAGMA secure_delete=ON;"
-            "PRAGMA journal_size_limit=67108864"
-        ),
-    }
+DATABASES = {"default": database_at(env.str("DATABASE_URL", default=""), DATA_DIR / "topictree.sqlite3")}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
+SECRET_KEY = os.environ.get("TOPICTREE_SECRET_KEY", "")  # `env` would take a leading $ for a reference
+if not SECRET_KEY and FILES and DATABASES["default"]["ENGINE"] == POSTGRESQL:
+    raise ImproperlyConfigured(
+        "Machines that share a database and TOPICTREE_FILES must share a key too. "
+        "Set TOPICTREE_SECRET_KEY to the same 50 or more random characters on each."
+    )
+SECRET_KEY = SECRET_KEY or stored_secret_key(DATA_DIR)
+
+TASKS = {"default": {"BACKEND": "django_tasks_rq.RQBackend" if REDIS_URL else "django_tasks_db.DatabaseBackend"}}
+if REDIS_URL:
+    RQ_QUEUES = {"default": redis_queue_at(REDIS_URL)}
+    INSTALLED_APPS.append("django_rq")
+    MIGRATION_MODULES = {"django_rq": None}  # it has no tables, and the schema must not depend on the queue
 
 STORAGES = {
-    "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
-        "OPTIONS": {"file_permissions_mode": 0o600, "directory_permissions_mode": 0o700},
-    },
+    "default": storage_at(FILES),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-MEDIA_ROOT = DATA_DIR / "files"
+MEDIA_ROOT = Path(FILES) if Path(FILES).is_absolute() else DATA_DIR / "files"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
 STATIC_URL = "/static/"
@@ -163,7 +167,11 @@ CONTENT_SECURITY_POLICY = {
 }
 
 LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English")]
+LANGUAGES = [("en", "English"), ("de", "Deutsch"), ("fr", "Français")]
+LOCALE_PATHS = [PACKAGE_DIR / "locale"]
+LANGUAGE_COOKIE_AGE = YEAR_SECONDS
+LANGUAGE_COOKIE_HTTPONLY = True
+LANGUAGE_COOKIE_SAMESITE = "Lax"
 TIME_ZONE = env.str("TOPICTREE_TIME_ZONE", default="UTC")
 
 LOGGING = {

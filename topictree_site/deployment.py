@@ -1,0 +1,79 @@
+"""Turns the environment's addresses of database, queue and files into Django's settings."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+SQLITE = "django.db.backends.sqlite3"
+POSTGRESQL = "django.db.backends.postgresql"
+
+
+def database_at(address: str, default_file: Path) -> dict[str, Any]:
+    if not address:
+        database: dict[str, Any] = {"ENGINE": SQLITE, "NAME": default_file}
+    elif address.startswith(("postgres://", "postgresql://", "sqlite://")):
+        database = environ.Env.db_url_config(address)
+    else:
+        raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
+    if database["ENGINE"] == SQLITE:
+        options = {
+            # A writer waits for its turn at BEGIN, instead of failing halfway through.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; PRAGMA secure_delete=ON;"
+                "PRAGMA journal_size_limit=67108864"
+            ),
+        }
+    else:
+        _require("psycopg", "DATABASE_URL", extra="postgres")
+        # Without these, a server that has vanished holds a request or a job for hours.
+        options = {"connect_timeout": 10, "keepalives_idle": 20, "keepalives_interval": 5, "keepalives_count": 4}
+    options |= database.get("OPTIONS", {})
+    return database | {"OPTIONS": options, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+
+
+def redis_queue_at(address: str) -> dict[str, Any]:
+    if not address.startswith(("redis://", "rediss://", "unix://")):
+        raise ImproperlyConfigured("REDIS_URL must look like redis://:password@host:6379/0.")
+    _require("django_tasks_rq", "REDIS_URL", extra="redis")
+    server, _mark, query = address.partition("?")
+    options = {"socket_connect_timeout": "2", "socket_timeout": "2"} | dict(parse_qsl(query))
+    return {
+        "URL": f"{server}?{urlencode(options)}",
+        "DEFAULT_TIMEOUT": -1,  # a job's heartbeat tells whether it is alive
+        "SERIALIZER": "rq.serializers.JSONSerializer",  # a pickle would let Redis run code in the workers
+    }
+
+
+def storage_at(place: str) -> dict[str, Any]:
+    """For a folder, the caller sets MEDIA_ROOT."""
+    bucket = urlsplit(place)
+    if bucket.scheme == "s3" and bucket.netloc:
+        _require("storages", "TOPICTREE_FILES", extra="s3")
+        return {
+            "BACKEND": "storages.backends.s3.S3Storage",
+            "OPTIONS": {
+                "bucket_name": bucket.netloc,
+                "location": bucket.path.strip("/"),
+                "max_memory_size": 2**23,  # a larger download goes through a temporary file
+            },
+        }
+    if place and not Path(place).is_absolute():
+        raise ImproperlyConfigured(f"TOPICTREE_FILES must look like /srv/files or s3://bucket/prefix, not {place}.")
+    if place and not Path(place).is_dir():
+        # Making it would hide a share that is not mounted.
+        raise ImproperlyConfigured(f"TOPICTREE_FILES names {place}, which is not a folder. Make it or mount it.")
+    return {
+        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "OPTIONS": {"file_permissions_mode": 0o600, "directory_permissions_mode": 0o700},
+    }
+
+
+def _require(module: str, variable: str, *, extra: str) -> None:
+    if not find_spec(module):
+        raise ImproperlyConfigured(f"{variable} needs the extra “{extra}”: pip install '.[{extra}]' in a clone.")
