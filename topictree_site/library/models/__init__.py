@@ -1,4 +1,5 @@
 from topictree_site.library.models.collections import Collection
+from topictree_site.library.models.discards import Discard
 from topictree_site.library.models.documents import (
     Document,
     DocumentQuerySet,
@@ -8,12 +9,14 @@ from topictree_site.library.models.documents import (
     Version,
 )
 from topictree_site.library.models.folders import Folder, FolderCount, FolderQuerySet, PathRule
+from topictree_site.library.models.identities import Identity
 from topictree_site.library.models.people import Change, Role, User, Viewer
 from topictree_site.library.models.readerships import Readership, ReadershipRule
 
 __all__ = [
     "Change",
     "Collection",
+    "Discard",
     "Document",
     "DocumentQuerySet",
     "DocumentText",
@@ -22,6 +25,7 @@ __all__ = [
     "Folder",
     "FolderCount",
     "FolderQuerySet",
+    "Identity",
     "PathRule",
     "Readership",
     "ReadershipRule",
