@@ -9,7 +9,6 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.urls import reverse
 
-from clustering import settings as tree_settings
 from clustering.settings import TreeSettings
 from tests.trees.conftest import notes
 from topictree_site.jobs.models import Job, State
@@ -255,7 +254,7 @@ def test_the_command_builds_and_explains_refusals(collection, load, monkeypatch,
     load(notes("payroll", 5))
     call_command("rebuild", "--method", "published")
     assert "build 1 is live. Documents: 5." in capsys.readouterr().out
-    monkeypatch.setattr(tree_settings, "PUBLISHED_LIMIT", 4)
+    monkeypatch.setattr(rebuilding, "PUBLISHED_LIMIT", 4)
     with pytest.raises(CommandError, match="default preset"):
         call_command("rebuild")
     with pytest.raises(CommandError, match="no collection called"):

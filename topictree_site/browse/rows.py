@@ -97,7 +97,7 @@ def _around_children(row: Row, thousands: str) -> tuple[str, str]:
     if row.count is not None:
         inside += f' <span class="count">{f"{row.count:,}".replace(",", thousands)}</span>'
     if row.closeness is not None:
-        said = escape(_("Closeness to the next topic: {:.0%}").format(row.closeness))
+        said = escape(_("Closeness to the next topic: %(number)d%%") % {"number": round(100 * row.closeness)})
         step = bisect(CLOSENESS_STEPS, row.closeness)
         attributes += f' aria-description="{said}"'
         ending += f'<span class="closeness step-{step}" title="{said}" aria-hidden="true"></span>'

@@ -7,6 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from topictree_site.library.models import Collection, Document, User, Viewer
 from topictree_site.library.models.readerships import GatedQuerySet, readable
@@ -24,8 +25,8 @@ class Design(models.TextChoices):
 
 class Stage(models.TextChoices):
     DRAFT = "draft", _("Draft")
-    OPEN = "open", _("Open")
-    CLOSED = "closed", _("Closed")
+    OPEN = "open", pgettext_lazy("state of a study", "Open")
+    CLOSED = "closed", pgettext_lazy("state of a study", "Closed")
 
 
 class Outcome(models.TextChoices):

@@ -1,6 +1,7 @@
 """A build's life: begun, written, caught up with its documents, live."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 
 from django.db.models import Max
 from django.utils import timezone
@@ -36,6 +37,16 @@ def begin_build(
             previous=builds.live(collection_id, topological=topological),
             started_by_id=user_id,
         )
+
+
+@contextmanager
+def begun_build(collection_id: int, settings: TreeSettings, *, afresh: bool, user_id: int | None) -> Iterator[Build]:
+    """Gives this build up unless the block makes it live. Another worker may have begun one since."""
+    build = begin_build(collection_id, settings, afresh=afresh, user_id=user_id)
+    try:
+        yield build
+    finally:
+        Build.objects.filter(pk=build.pk).exclude(state=BuildState.READY).update(state=BuildState.DISCARDED)
 
 
 def finish_build(build: Build, progress: Callable[[float], None] = lambda _fraction: None) -> None:

@@ -35,7 +35,7 @@ def start_adopting(collection: Collection, tree: str, user: User) -> Job:
         adoption, is_new = Adoption.objects.get_or_create(collection=collection)
         if not is_new:
             raise Refused(_("A tree is adopted already. Undo that or keep it first."))
-        log.record(user, gettext_noop("Adopted an automatic tree"), collection, tree)
+        log.record(user, gettext_noop("Adopted an automatic tree"), collection, TREES[tree])
         return _start(adopt, adoption, user, _("Adopting the tree"), tree=tree)
 
 

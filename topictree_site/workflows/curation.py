@@ -70,7 +70,7 @@ def ban_word(user: User, collection: Collection, word: str) -> Correction:
 def undo(user: User, correction: Correction) -> None:
     with locked(correction.collection_id):
         correction.delete()
-        log.record(user, gettext_noop("Undid a correction"), correction.collection, correction.kind)
+        log.record(user, gettext_noop("Undid a correction"), correction.collection, correction.get_kind_display())
         _apply(correction.collection)
     relabel_soon(correction.collection_id)
 
@@ -91,7 +91,7 @@ def _correct(user: User, collection: Collection, kind: Kind, subject: dict[str, 
         if kind not in (Kind.JOIN, Kind.SPLIT):  # those build on one another; the others replace
             collection.corrections.filter(kind=kind, **subject).delete()
         correction = collection.corrections.create(kind=kind, **{"made_by_id": user.pk, **subject, **values})
-        log.record(user, gettext_noop("Corrected the tree"), correction.document or collection, kind)
+        log.record(user, gettext_noop("Corrected the tree"), correction.document or collection, kind.label)
         _apply(collection)
     relabel_soon(collection.pk)
     return correction

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import Count, Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from clustering.builder import build_tree
-from clustering.settings import Corrections, TreeSettings
+from clustering.settings import PUBLISHED_LIMIT, Corrections, TreeSettings
 from topictree_site.jobs.models import Job, JobQuerySet, State
 from topictree_site.jobs.progress import JobFailed, Progress
 from topictree_site.jobs.running import cancel, enqueue, run_now
@@ -20,9 +21,9 @@ from topictree_site.trees.filing import file_documents
 from topictree_site.trees.labelling import refresh_labels
 from topictree_site.trees.loading import attribute_names, load_corpora, load_trees
 from topictree_site.trees.meanings import MEANING, Embedder, with_default_weight
-from topictree_site.trees.models import Build
+from topictree_site.trees.models import METHOD_NAMES, Build
 from topictree_site.trees.pruning import discard_unfinished, prune_builds
-from topictree_site.trees.publishing import begin_build, finish_build, make_live
+from topictree_site.trees.publishing import begun_build, finish_build, make_live
 from topictree_site.trees.writing import BuildWriter
 
 READING = gettext_noop("Reading documents")
@@ -105,14 +106,13 @@ def rebuild(
     discard_unfinished(collection_id)
     try:
         check_size(collection_id, chosen)
-        build = begin_build(collection_id, chosen, afresh=afresh, user_id=user_id)
-        _build_and_write(build, progress)
-        catching_up = progress.part(_SAVED, 1)
-        finish_build(build, lambda fraction: catching_up(_(SAVING), fraction))
+        with begun_build(collection_id, chosen, afresh=afresh, user_id=user_id) as build:
+            _build_and_write(build, progress)
+            catching_up = progress.part(_SAVED, 1)
+            finish_build(build, lambda fraction: catching_up(_(SAVING), fraction))
     except Refused as refusal:
         raise JobFailed(str(refusal)) from refusal
     finally:
-        discard_unfinished(collection_id)
         prune_builds(collection_id)
     return _caught_up(build)
 
@@ -133,10 +133,12 @@ def check_size(collection_id: int, settings: TreeSettings) -> None:
         return
     sizes = Document.objects.live().filter(collection=collection_id).values("readership")
     largest = sizes.annotate(size=Count("*")).aggregate(largest=Max("size"))["largest"]
-    try:
-        settings.check_size(largest or 0)
-    except ValueError as error:
-        raise Refused(str(error)) from error
+    if (largest or 0) > PUBLISHED_LIMIT:
+        message = _(
+            "The published method compares every pair, so it takes at most %(limit)s documents; "
+            "there are %(count)s. Use the default preset, “Browsing”."
+        )
+        raise Refused(message % {"limit": intcomma(PUBLISHED_LIMIT), "count": intcomma(largest)})
 
 
 def _caught_up(build: Build) -> dict[str, int]:
@@ -156,7 +158,7 @@ def _submit(
     settings = settings or last_settings(collection)
     check_size(collection.pk, settings)
     user_id = user.pk if user else None
-    log.record(user, gettext_noop("Asked for a rebuild"), collection, settings.method)
+    log.record(user, gettext_noop("Asked for a rebuild"), collection, METHOD_NAMES[settings.method])
     return submit(
         rebuild,
         {"collection_id": collection.pk, "settings": settings.to_dict(), "afresh": afresh, "user_id": user_id},

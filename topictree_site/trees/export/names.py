@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from itertools import count
 
+from django.utils.translation import gettext as _
+
 # Far below the 255 that file systems allow, since Windows programs often limit whole paths.
 LONGEST_NAME_BYTES = 120
 
@@ -53,7 +55,7 @@ def _legal(text: str) -> str:
 
 def _fitted(stem: str, ending: str) -> str:
     room = LONGEST_NAME_BYTES - len(ending) - 1
-    stem = stem.encode()[:room].decode(errors="ignore").rstrip(". ") or "Untitled"
+    stem = stem.encode()[:room].decode(errors="ignore").rstrip(". ") or _("Untitled")
     return _DEVICE.sub(r"\g<0>_", stem) + ending
 
 
