@@ -28,15 +28,8 @@ def filed(tree: Tree, resources: list[Resource]) -> Tree:
 
 def stayed(old: Tree, new: Tree) -> float:
     """The share of the old documents whose top-level topic is still the same one."""
-    before, after, continues = top_topics(old), top_topics(new), compare_trees(old, new).kept
+    before, after, continues = old.top_level(), new.top_level(), compare_trees(old, new).kept
     return sum(continues.get(after[key]) == top for key, top in before.items()) / len(before)
-
-
-def top_topics(tree: Tree) -> dict[str, int]:
-    tops = [0]
-    for index, topic in enumerate(tree.topics[1:], 1):
-        tops.append(tops[topic.parent] or index)
-    return {key: tops[index] for key, index in tree.placements()}
 
 
 def main() -> None:

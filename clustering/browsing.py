@@ -13,12 +13,13 @@ import numpy as np
 from clustering.arrays import Indexes, evenly
 from clustering.labels import name_groups, term_factors
 from clustering.level import Level, Space
-from clustering.outline import Branch, children_of, rows_below
+from clustering.outline import Branch, rows_below
 from clustering.parallel import spread
 from clustering.previous import PreviousTree, continue_groups
 from clustering.refinement import refine
 from clustering.settings import TreeSettings
 from clustering.splitting import MOST_CHILDREN, SMALLEST_TOPIC, first_groups, neighbourly_order
+from clustering.tree import children_of
 from clustering.vectors import Vectors
 from clustering.wording import Naming
 
@@ -76,7 +77,7 @@ class Splitter:
             return rows, []
         sample = evenly(np.arange(len(rows)), SAMPLE)
         space = Space.fit(vectors, rows[sample], self.sizes[rows[sample]], width, self.settings.seed)
-        level = Level.of(space, rows[sample], len(rows), task.naming.closed)
+        level = Level.of(space, len(rows), task.naming.closed)
         if len(level.terms) < 2 or not level.points.any():
             return rows, []
         before, olds = self.previous.groups(task.previous, rows)
@@ -120,12 +121,8 @@ def label_branches(vectors: Vectors, branches: Sequence[Branch], banned: frozens
         samples.append(evenly(branches[index].rows, SAMPLE // 10))
         rows = np.concatenate(samples)
         groups = np.repeat([*range(len(members)), -1], [len(sample) for sample in samples])
-        level = Level.of(
-            Space.fit(vectors, rows, np.ones(len(rows), int), len(members), seed),
-            rows,
-            len(below[index]),
-            naming.closed,
-        )
+        space = Space.fit(vectors, rows, np.ones(len(rows), int), len(members), seed)
+        level = Level.of(space, len(below[index]), naming.closed)
         return name_groups(vectors, level, groups, members, naming, [branches[c].labels for c in families[index]])
 
     parents = [(0, Naming.root(banned))] if families[0] else []

@@ -1,6 +1,7 @@
 """Build a labelled topic tree. The result depends on the arguments alone, not on the resources' order."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -10,6 +11,7 @@ from clustering.arrays import Indexes
 from clustering.browsing import Splitter, Task, label_branches
 from clustering.dossiers import components, find_dossiers, joined_pairs, newest_first
 from clustering.outline import Branch, pre_order, rows_below
+from clustering.parallel import alongside
 from clustering.previous import PreviousTree
 from clustering.published_labels import Elements, label_published
 from clustering.resources import Resource, in_content_order
@@ -60,9 +62,8 @@ def build_tree(
         if settings.method == "published":
             branches, dossier_of = _published(vectors, settings, corrections, banned, report)
         else:
-            dossier_of, bundle_of = find_dossiers(
-                vectors.resources, vectors.texts, settings.dossier_threshold, corrections
-            )
+            find = partial(find_dossiers, vectors.resources, vectors.texts, settings.dossier_threshold, corrections)
+            (dossier_of, bundle_of), _ = alongside(find, vectors.prepare, len(resources))
             report("topics")
             branches = _bundled(vectors, bundle_of, settings, previous, banned, lambda done: report("topics", done))
         report("explanations")
@@ -162,7 +163,10 @@ def _follow(branches: Sequence[Branch], leader_of: Indexes) -> None:
 
 
 def _topics(vectors: Vectors, branches: Sequence[Branch], banned: frozenset[int]) -> list[Topic]:
-    summaries = zip(branches, explanations(vectors, branches, banned), profiles(vectors, branches), strict=True)
+    found = alongside(
+        partial(explanations, vectors, branches, banned), partial(profiles, vectors, branches), len(vectors.resources)
+    )
+    summaries = zip(branches, *found, strict=True)
     return [Topic(b.parent, [], b.labels, reasons, profile, b.closeness) for b, reasons, profile in summaries]
 
 

@@ -11,6 +11,6 @@ def ranks(frequencies: Floats, among: Floats | None = None) -> Floats:
     return (len(rivals) + 1 - np.searchsorted(rivals, frequencies, side="right")).astype(np.float32)
 
 
-def dscore(frequencies: Floats, size: float, parent_ranks: Floats) -> Floats:
+def dscore(frequencies: Floats, size: float, parent_ranks: Floats, among: Floats | None = None) -> Floats:
     """DScore(p) = 0.6 · DF_S(p) / |S| + 0.4 · (log rank_P(p) − log rank_S(p)), for each phrase p."""
-    return 0.6 * frequencies / size + 0.4 * np.log(parent_ranks / ranks(frequencies))
+    return 0.6 * frequencies / size + 0.4 * np.log(parent_ranks / ranks(frequencies, among))

@@ -41,11 +41,6 @@ def profile_key(language: str, stem: str) -> str:
     return f"{language} {stem}"
 
 
-def choose_topic(resource: Resource, profiles: Sequence[Mapping[str, float]], settings: TreeSettings) -> Choice:
-    """The child, given by its profile, under which a reader would look for the resource."""
-    return Filer(resource, settings).choose(profiles)
-
-
 class Filer:
     """Reads a resource once, however many levels it then descends."""
 
@@ -55,6 +50,7 @@ class Filer:
         self._terms = _Terms({}, {}, {})
 
     def choose(self, profiles: Sequence[Mapping[str, float]]) -> Choice:
+        """The child, given by its profile, under which a reader would look for the resource."""
         for language in {key[:2] for profile in profiles for key in profile} - self._languages:
             self._read(language)
         weights, by_name, by_content = self._terms

@@ -1,7 +1,6 @@
 """The two labellers: which terms stand for each of a set of sibling topics."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,22 +25,22 @@ _LEAST_COVERAGE = 0.03
 def term_factors(
     vectors: Vectors, level: Level, groups: Indexes, parent: Naming, labeller: str, formers: Formers
 ) -> Floats:
-    """(candidates, groups): how welcome each term is in each group's label; 0 where it is not allowed.
+    """(groups, candidates): how welcome each term is in each group's label; 0 where it is not allowed.
 
     A word that much of the collection has is boilerplate, unless it is what sets this very group apart.
     People remember names, so a former label's terms are favoured.
     """
-    factors = np.repeat((level.quality * ~among(level.terms, parent.taken[labeller]))[:, None], len(formers), axis=1)
+    factors = np.tile(level.quality * ~among(level.terms, parent.taken[labeller]), (len(formers), 1))
     widespread = np.flatnonzero(vectors.frequencies[level.terms] > WIDESPREAD * len(vectors.resources))
     if len(widespread):
-        members, present = one_hot(groups, len(formers)), level.present[:, widespread]
-        inside, sizes = present.T @ members, members.sum(axis=0)
-        outside = (present.sum(axis=0)[:, None] - inside) / np.maximum(len(groups) - sizes, 1)
-        factors[widespread] *= inside / np.maximum(sizes, 1) - outside > _SETS_APART
+        members, present = one_hot(groups, len(formers)), level.present[widespread]
+        inside, sizes = present @ members, members.sum(axis=0)
+        outside = (present.sum(axis=1)[:, None] - inside) / np.maximum(len(groups) - sizes, 1)
+        factors[:, widespread] *= (inside / np.maximum(sizes, 1) - outside > _SETS_APART).T
     for group, labels in enumerate(formers):
         if former := labels.get(labeller):
-            factors[among(level.terms, vectors.vocabulary.terms_in(former.name)), group] *= _FORMER_NAME
-            factors[among(level.terms, vectors.vocabulary.terms_in(" ".join(former.terms))), group] *= _FORMER_TERM
+            factors[group, among(level.terms, vectors.vocabulary.terms_in(former.name))] *= _FORMER_NAME
+            factors[group, among(level.terms, vectors.vocabulary.terms_in(" ".join(former.terms)))] *= _FORMER_TERM
     return factors
 
 
@@ -59,15 +58,15 @@ def name_groups(
     groups: the sibling of each of the level's rows, or -1. members: all rows of each sibling.
     fitted: the candidates of SE labels that were made together with the groups, if any.
     """
-    prominent = level.recall.mean(axis=0) / vectors.rarity[level.terms]
-    shared = prominent.T @ one_hot(groups, len(members))
+    prominent = level.mean_recall / vectors.rarity[level.terms, None]
+    shared = (prominent @ one_hot(groups, len(members))).T
     factors = {name: term_factors(vectors, level, groups, parent, name, formers) * (shared > 0) for name in LABELLERS}
     if fitted is None:
         fitted = _explaining_terms(level, groups, factors["se"].copy())
     # The name is the term that most members share, other things being equal.
-    fitness = (shared * factors["se"] ** 2).T
+    fitness = shared * factors["se"] ** 2
     explaining = [
-        sorted((term for term in terms if shared[term, group]), key=fitness[group].__getitem__, reverse=True)
+        sorted((term for term in terms if shared[group, term]), key=fitness[group].__getitem__, reverse=True)
         for group, terms in enumerate(fitted)
     ]
     descriptive = _descriptive_terms(prominent, groups, factors["dscore"], [len(terms) for terms in explaining])
@@ -81,8 +80,7 @@ def name_groups(
 def _explaining_terms(level: Level, groups: Indexes, factors: Floats) -> list[list[int]]:
     """SE: of the terms that a group's members share, those that lead a reader to it."""
     filed = groups >= 0
-    inner = replace(level, rows=level.rows[filed], points=level.points[filed], recall=level.recall[:, filed])
-    reader = Reader(inner, factors.shape[1])
+    reader = Reader(level.only(filed), len(factors))
     for _ in range(MOST_TERMS if len(level.terms) else 0):
         if not reader.extend(groups[filed], factors):
             break
@@ -95,21 +93,24 @@ def _descriptive_terms(prominent: Floats, groups: Indexes, factors: Floats, leng
     A resource counts towards a term's DF as far as the term is prominent in it.
     """
     labels: list[list[int]] = [[] for _ in lengths]
-    in_parent = prominent.sum(axis=0)
-    parent_ranks, free = ranks(in_parent), np.ones(len(in_parent), np.float32)
+    in_parent = prominent.sum(axis=1)
+    parent_ranks, free = ranks(in_parent), np.ones(len(in_parent), bool)
     for group in np.argsort(-np.bincount(groups + 1, minlength=len(lengths) + 1)[1:], kind="stable").tolist():
-        rows = prominent[groups == group]
-        undescribed = np.ones(len(rows), np.float32)
-        own = factors[:, group] * rows.sum(axis=0) / np.maximum(in_parent, 1e-6)
+        members = prominent.take(np.flatnonzero(groups == group), axis=1)
+        undescribed = np.ones(members.shape[1], np.float32)
+        own = factors[group] * (members @ undescribed) / np.maximum(in_parent, 1e-6)
+        eligible = free & (own > 0)
         for step in range(max(1, lengths[group])):
-            frequencies = (undescribed @ rows) * (own > 0) * free
+            frequencies = (members @ undescribed) * eligible
             # The minimum DF: a term must describe nearly as many as the best one does, and mostly here.
             telling = frequencies * own
-            if telling.max(initial=0) <= (_LEAST_COVERAGE * len(rows) if step else 0):
+            best = telling.max(initial=0)
+            if best <= (_LEAST_COVERAGE * len(undescribed) if step else 0):
                 break
-            scores = dscore(frequencies, undescribed.sum(), parent_ranks)
-            term = int(np.where(telling >= _NEAR_BEST * telling.max(), scores, -np.inf).argmax())
-            labels[group].append(term)
-            free[term] = 0
-            undescribed *= 1 - rows[:, term]
+            near = np.flatnonzero(telling >= _NEAR_BEST * best)
+            if len(near) > 1:
+                near = near[[dscore(frequencies[near], undescribed.sum(), parent_ranks[near], frequencies).argmax()]]
+            labels[group].append(term := int(near[0]))
+            free[term] = eligible[term] = False
+            undescribed *= 1 - members[term]
     return labels

@@ -1,12 +1,15 @@
 """One topic's resources, seen close up: the small dense arrays from which its children and their labels are made."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import linalg, sparse
 
-from clustering.arrays import Floats, Indexes, Matrix, among, spans, unit_rows, unit_sparse_rows
+from clustering.arrays import Floats, Indexes, Mask, Matrix, among, largest, unit_rows
+from clustering.cells import Cells, cells_of
 from clustering.vectors import Vectors
 
 CANDIDATES = 400
@@ -20,45 +23,50 @@ class Space:
     """Latent dimensions fitted to one topic. What all its members share has no direction in it."""
 
     vectors: Vectors
+    #: The rows that it was fitted to, and their coordinates before centring.
+    rows: Indexes
+    fitted: Floats
     terms: Indexes
     weights: Floats
     axes: Floats
-    centre: Floats
-    meaning_axes: Floats | None = None
+    meaning_axes: Floats | None
 
     @classmethod
     def fit(cls, vectors: Vectors, rows: Indexes, sizes: Indexes, width: int, seed: int) -> Self:
         """`sizes` says how many resources each row stands for; `width`, how many children are wanted."""
         dimensions = min(_MOST_DIMENSIONS, 4 + 3 * width)
-        cells, lengths = _cells(vectors.subject, rows)
-        terms, columns = np.unique(vectors.subject.indices[cells], return_inverse=True)
-        shared = np.bincount(columns, np.repeat(sizes, lengths)) > 1
-        terms, frequencies = terms[shared], np.bincount(columns)[shared]
+        cells = cells_of(vectors.subject, rows)
+        terms, frequencies = np.unique(cells.columns, return_counts=True)
+        shared = frequencies > 1
+        shared[np.searchsorted(terms, cells.columns[sizes[cells.rows] > 1])] = True
+        terms, frequencies = terms[shared], frequencies[shared]
         # Halfway between the collection's idf and this topic's own.
         local_idf = 0.3 + np.log((1 + len(rows)) / (1 + frequencies))
         weights = np.sqrt(local_idf / np.maximum(vectors.idf[terms], 1)).astype(np.float32)
-        subject = _weighted(vectors.subject, rows, terms, weights)
+        subject = _weighted(cells.within(terms), weights)
         axes = _principal_axes(subject, dimensions, seed)
-        centre = (subject @ axes).mean(axis=0)
-        if vectors.meanings is None:
-            return cls(vectors, terms, weights, axes, centre)
-        meaning_axes = _principal_axes(vectors.meanings[rows], dimensions, seed)
-        centre = np.concatenate([centre, _MEANING_SCALE * (vectors.meanings[rows] @ meaning_axes).mean(axis=0)])
-        return cls(vectors, terms, weights, axes, centre, meaning_axes)
+        meaning_axes = None if vectors.meanings is None else _principal_axes(vectors.meanings[rows], dimensions, seed)
+        fitted = _with_meanings(subject @ axes, vectors, rows, meaning_axes)
+        return cls(vectors, rows, fitted, terms, weights, axes, meaning_axes)
+
+    @property
+    def fitted_points(self) -> Floats:
+        return self._centred(self.fitted)
 
     def points(self, rows: Indexes) -> Floats:
         """(rows, dimensions), of unit length."""
-        points = _weighted(self.vectors.subject, rows, self.terms, self.weights) @ self.axes
-        if self.vectors.meanings is not None and self.meaning_axes is not None:
-            points = np.hstack([points, _MEANING_SCALE * self.vectors.meanings[rows] @ self.meaning_axes])
-        points -= self.centre
+        subject = _weighted(cells_of(self.vectors.subject, rows).within(self.terms), self.weights)
+        return self._centred(_with_meanings(subject @ self.axes, self.vectors, rows, self.meaning_axes))
+
+    def _centred(self, coordinates: Floats) -> Floats:
+        points = coordinates - self.fitted.mean(axis=0)
         points[np.abs(points) < 1e-5] = 0  # rounding noise must not become a direction
         return unit_rows(points)
 
 
 @dataclass(frozen=True)
 class Level:
-    """points: (rows, dimensions). recall: (2, rows, candidates), by name and by content, times rarity.
+    """points: (rows, dimensions). recall: (2, candidates, rows), by name and by content, times rarity.
 
     terms: the candidates for labels. directions: (candidates, dimensions), where each one's resources lie.
     """
@@ -67,67 +75,83 @@ class Level:
     points: Floats
     terms: Indexes
     recall: Floats
+    #: (candidates, rows): the mean of the two ways of recalling.
+    mean_recall: Floats
     directions: Floats
     quality: Floats
-    #: (rows, candidates): 1 where a row has the term at all.
+    #: (candidates, rows): 1 where a row has the term at all.
     present: Floats
     characters: Indexes
     #: How many resources a wrong turn here may lead a reader into: between this topic's and the collection's.
     stakes: float
 
     @classmethod
-    def of(cls, space: Space, rows: Indexes, size: int, banned: frozenset[int]) -> Self:
-        vectors, points = space.vectors, space.points(rows)
-        recall = [select(matrix, rows, space.terms) for matrix in vectors.recall]
+    def of(cls, space: Space, size: int, banned: frozenset[int]) -> Self:
+        """The rows to which a space was fitted. They stand for a topic of `size` rows."""
+        vectors, rows, points = space.vectors, space.rows, space.fitted_points
+        views = [cells_of(matrix, rows).within(space.terms) for matrix in vectors.recall]
         quality = vectors.quality[space.terms] * ~among(space.terms, banned)
-        mass = sum(np.bincount(m.indices, m.data, len(quality)) for m in recall) * quality * vectors.rarity[space.terms]
-        chosen = np.sort(
-            np.argsort(-mass, kind="stable")[: min(CANDIDATES, 4 * len(rows) + 20, np.count_nonzero(mass))]
-        )
+        mass = sum(np.bincount(view.columns, view.values, len(quality)) for view in views)
+        mass = mass * quality * vectors.rarity[space.terms]
+        count = min(CANDIDATES, 4 * len(rows) + 20)
+        chosen = np.sort(largest(mass, count))
         terms = space.terms[chosen]
-        dense = recall_of(vectors, rows, terms)
-        mean = dense.mean(axis=0)
-        directions = unit_rows(mean.T @ points)
-        present = select(vectors.present, rows, terms).toarray()
-        characters = np.array([len(vectors.vocabulary.spellings[term]) for term in terms.tolist()], int)
+        recall = _recall([view.within(chosen) for view in views], vectors.rarity[terms])
+        mean_recall = (recall[0] + recall[1]) / 2
         return cls(
             rows,
             points,
             terms,
-            dense,
-            directions,
+            recall,
+            mean_recall,
+            unit_rows(mean_recall @ points),
             quality[chosen],
-            present,
-            characters,
+            cells_of(vectors.present, rows).within(terms).by_column(),
+            vectors.vocabulary.spelled_lengths[terms],
             size**0.75 * len(vectors.resources) ** 0.25,
         )
 
+    def only(self, kept: Mask) -> Self:
+        """Some of the rows, with the same candidates."""
+        arrays = {
+            name: getattr(self, name).compress(kept, axis=-1) for name in ("rows", "recall", "mean_recall", "present")
+        }
+        return replace(self, points=self.points[kept], **arrays)
+
+    @cached_property
+    def ways(self) -> Matrix:
+        """(candidates, 3 · rows): how far a term is recalled by name alone, by content alone, and by both."""
+        terms, rows = np.divmod(np.flatnonzero(self.mean_recall > 0).astype(np.int32), len(self.rows))
+        by_name, by_content = self.recall[:, terms, rows]
+        values = np.column_stack([np.abs(by_name - by_content), np.minimum(by_name, by_content)])
+        columns = np.column_stack([rows + len(self.rows) * (by_content > by_name), rows + 2 * len(self.rows)])
+        starts = 2 * np.searchsorted(terms, np.arange(len(self.terms) + 1))
+        cells = values.ravel(), columns.ravel().astype(np.int32), starts.astype(np.int32)
+        return sparse.csr_array(cells, shape=(len(self.terms), 3 * len(self.rows)))
+
 
 def recall_of(vectors: Vectors, rows: Indexes, terms: Indexes) -> Floats:
-    views = [select(matrix, rows, terms).toarray() for matrix in vectors.recall]
-    return np.stack(views) * vectors.rarity[terms]
+    return _recall([cells_of(matrix, rows).within(terms) for matrix in vectors.recall], vectors.rarity[terms])
 
 
-def select(matrix: Matrix, rows: Indexes, terms: Indexes) -> Matrix:
-    """matrix[rows][:, terms], at a cost that does not grow with the vocabulary."""
-    cells, lengths = _cells(matrix, rows)
-    column_of = np.zeros(matrix.shape[1], np.int32)
-    column_of[terms] = np.arange(1, len(terms) + 1)
-    columns = column_of[matrix.indices[cells]]
-    kept = np.flatnonzero(columns)
-    starts = np.searchsorted(kept, np.concatenate([[0], np.cumsum(lengths)])).astype(np.int32)
-    return sparse.csr_array((matrix.data[cells[kept]], columns[kept] - 1, starts), shape=(len(rows), len(terms)))
+def _recall(views: Sequence[Cells], rarity: Floats) -> Floats:
+    recall = np.zeros((len(views), *views[0].shape[::-1]), np.float32)
+    for dense, view in zip(recall, views, strict=True):
+        dense[view.columns, view.rows] = view.values * rarity[view.columns]
+    return recall
 
 
-def _cells(matrix: Matrix, rows: Indexes) -> tuple[Indexes, Indexes]:
-    lengths = matrix.indptr[rows + 1] - matrix.indptr[rows]
-    return spans(matrix.indptr[rows], lengths), lengths
+def _with_meanings(coordinates: Floats, vectors: Vectors, rows: Indexes, axes: Floats | None) -> Floats:
+    if vectors.meanings is None or axes is None:
+        return coordinates
+    return np.hstack([coordinates, _MEANING_SCALE * vectors.meanings[rows] @ axes])
 
 
-def _weighted(subject: Matrix, rows: Indexes, terms: Indexes, weights: Floats) -> Matrix:
-    local = select(subject, rows, terms)
-    local.data *= weights[local.indices]
-    return unit_sparse_rows(local)
+def _weighted(cells: Cells, weights: Floats) -> Matrix:
+    """Unit rows."""
+    values = cells.values * weights[cells.columns]
+    lengths = np.sqrt(np.bincount(cells.rows, values**2), dtype=np.float32)
+    return cells._replace(values=values / np.maximum(lengths, 1e-9)[cells.rows]).matrix()
 
 
 def _principal_axes(matrix: Matrix | Floats, dimensions: int, seed: int) -> Floats:
@@ -145,3 +169,6 @@ def _principal_axes(matrix: Matrix | Floats, dimensions: int, seed: int) -> Floa
     variances, rotation = np.linalg.eigh(loadings.T @ loadings)
     kept = np.flatnonzero(variances > 1e-4)[-dimensions:]
     return loadings @ (rotation[:, kept] / np.sqrt(variances[kept]))
+
+
+from clustering.cells import select  # noqa: E402, F401

@@ -7,7 +7,7 @@ import numpy as np
 
 from clustering.arrays import Indexes
 from clustering.explanation import Shares
-from clustering.tree import Label
+from clustering.tree import Label, children_of
 
 
 @dataclass(slots=True)
@@ -22,13 +22,6 @@ class Branch:
     reason: Shares | None = None
     #: Similarity to the next sibling (topological method).
     closeness: float | None = None
-
-
-def children_of(branches: Sequence[Branch]) -> list[list[int]]:
-    children: list[list[int]] = [[] for _ in branches]
-    for index, branch in enumerate(branches[1:], 1):
-        children[branch.parent].append(index)
-    return children
 
 
 def rows_below(branches: Sequence[Branch]) -> list[Indexes]:

@@ -1,5 +1,6 @@
 """Use every core for work that reads large arrays and returns little."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 #: With fewer resources than this, starting processes costs more than it saves.
 WORTH_SPREADING = 3_000
@@ -21,7 +23,9 @@ _work: Callable[[Any], Any]
 
 
 @contextmanager
-def spread(work: Callable[[Item], Result], size: int) -> Iterator[Callable[[Iterable[Item]], Iterator[Result]]]:
+def spread(
+    work: Callable[[Item], Result], size: int, processes: int = _MOST_PROCESSES
+) -> Iterator[Callable[[Iterable[Item]], Iterator[Result]]]:
     """A `map` of `work` that keeps the order. `size` is the number of resources in the whole job.
 
     Forked processes share all that `work` refers to, so only items and results are copied.
@@ -32,16 +36,26 @@ def spread(work: Callable[[Item], Result], size: int) -> Iterator[Callable[[Iter
         yield partial(map, work)
         return
     context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(min(cores, _MOST_PROCESSES), context, initializer=_adopt, initargs=(work,))
+    pool = ProcessPoolExecutor(min(cores, processes), context, initializer=_adopt, initargs=(work,))
     try:
         yield partial(pool.map, _do)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
+def alongside(work: Callable[[], Result], other: Callable[[], Other], size: int) -> tuple[Result, Other]:
+    """Both results. `work` runs in another process while this one does the `other`."""
+    with spread(lambda _: work(), size, processes=1) as start:
+        pending = start([None])
+        own = other()
+        return next(pending), own
+
+
 def _adopt(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    # Collecting garbage would write to, and so copy, every object of the parent.
+    gc.freeze()
     threading.Thread(target=_follow_parent, daemon=True).start()
 
 

@@ -48,13 +48,18 @@ class Passages:
         margin = np.zeros(_REACH, np.int32)
         self._tokens, self._owners, self._votes = (np.concatenate([*p, margin]) for p in (tokens, owners, votes))
         self._terms = vocabulary.term_of[self._tokens]
+        # The labellers choose many of the same terms.
+        self._known_uses: dict[int, list[Use]] = {}
+        self._known_spellings: dict[tuple[int, ...], str] = {}
 
     def phrase(self, term: int, agreement: float, partners: Collection[int], avoided: Collection[int]) -> Phrase:
         """Grow a term by the neighbour that most of its uses have, while `agreement` of them do.
 
         `partners` are in the label anyway, so less agreement is enough for them.
         """
-        uses = self._uses(term)
+        if term not in self._known_uses:
+            self._known_uses[term] = self._uses(term)
+        uses = self._known_uses[term]
         if not uses:
             return Phrase(self.vectors.vocabulary.spellings[term], frozenset([term]))
         total, first, last = sum([use[_VOTES] for use in uses]), _REACH, _REACH
@@ -67,10 +72,13 @@ class Passages:
             if len({use[_OWNER] for use in followed}) < 2:  # one document's habit is no phrase
                 break
             uses, first, last = followed, min(first, place), max(last, place)
-        return Phrase(self._spelled(uses, first, last), frozenset(uses[0][first : last + 1]))
+        terms = uses[0][first : last + 1]
+        if (key := (first, *terms)) not in self._known_spellings:
+            self._known_spellings[key] = self._spelled(uses, first, last)
+        return Phrase(self._known_spellings[key], frozenset(terms))
 
     def _uses(self, term: int) -> list[Use]:
-        found = evenly(np.flatnonzero(self._terms == term), _USES_READ)[:, None]
+        found = evenly((self._terms == term).nonzero()[0], _USES_READ)[:, None]
         around = found + _OFFSETS
         columns = [self._terms[around], self._tokens[around], self._votes[found], self._owners[found]]
         return np.concatenate(columns, axis=1).tolist()

@@ -5,9 +5,11 @@ if its words are about the right subject. They choose by softmax. Being unsure c
 costs a lot. Labels and topics are chosen together to make that cost, plus the cost of reading, small.
 """
 
+import math
+
 import numpy as np
 
-from clustering.arrays import Floats, Indexes, one_hot
+from clustering.arrays import Floats, Indexes
 from clustering.level import Level
 from clustering.tree import LONGEST_LABEL
 
@@ -20,6 +22,7 @@ RELATED = 0.9
 COHERENCE = 0.7
 #: The surprise, in nats, up to which a reader loses little.
 PATIENCE = 0.5
+_PATIENT = math.exp(PATIENCE)
 #: What reading one more word costs each visitor where a thousand resources are at stake; less where more are.
 WORD_COST = 0.0063
 _STAKES_POWER = 0.4
@@ -29,88 +32,97 @@ _PHRASE_ROOM = 5
 
 
 class Reader:
-    """The labels of one level as they grow. Arrays are (2 ways of knowing a resource, rows, labels)."""
+    """The labels of one level as they grow. Arrays are (2 ways of knowing a resource, labels, rows)."""
 
     def __init__(self, level: Level, count: int) -> None:
         self.level = level
         self.labels: list[list[int]] = [[] for _ in range(count)]
-        self._unmatched = np.ones((2, len(level.rows), count), np.float32)
+        self._unmatched = np.ones((2, count, len(level.rows)), np.float32)
         self._directions = np.zeros((count, level.points.shape[1]), np.float32)
         self._lengths = np.zeros(count, np.float32)
-        self._room = np.full(count, LONGEST_LABEL - _PHRASE_ROOM)
-        self._in_both = np.minimum(*level.recall)
-        self.chances = self._chances(self._unmatched, level.points)
+        self._room = np.full((count, 1), LONGEST_LABEL - _PHRASE_ROOM)
+        self._word_cost = WORD_COST * len(level.rows) * (1000 / level.stakes) ** _STAKES_POWER
+        self._chances = np.full_like(self._unmatched, 1 / count)
+        self._costs = _cost(self._chances)
 
-    def extend(self, groups: Indexes, allowed: Floats, moving_costs: Floats | None = None) -> bool:
+    def extend(self, groups: Indexes, allowed: Floats, standing: Floats | None = None) -> bool:
         """Give each label its best next term, if that is worth reading. Says whether any grew.
 
-        allowed: (candidates, labels) factors on the gains; a term that is taken is struck out in it.
-        moving_costs: (rows, labels). With them, a term is also credited for the rows that it would win over.
+        allowed: (labels, candidates) factors on the gains; a term that is taken is struck out in it.
+        standing: (labels, rows), what else speaks against each label. With it, a term is also credited
+        for the rows that it would win over.
         """
-        gains = self._gains(groups, moving_costs) * allowed * (self.level.characters[:, None] <= self._room)
-        floors = np.where(self._lengths > 0, WORD_COST * len(groups) * (1000 / self.level.stakes) ** _STAKES_POWER, 0)
+        level = self.level
+        gains = self._gains(groups, standing) * allowed * (level.characters <= self._room)
         grown, terms = [], []
-        for label in np.argsort(-gains.max(axis=0), kind="stable").tolist():
-            term = int(gains[:, label].argmax())
-            if gains[term, label] > floors[label]:
+        for label in np.argsort(-gains.max(axis=1), kind="stable").tolist():
+            term = int(gains[label].argmax())
+            if gains[label, term] > (self._word_cost if self.labels[label] else 0):
                 self.labels[label].append(term)
-                gains[term] = allowed[term] = 0
+                gains[:, term] = allowed[:, term] = 0
                 grown.append(label)
                 terms.append(term)
-        if grown:
-            self._unmatched[:, :, grown] *= 1 - FIRST_MATCH * self.level.recall[:, :, terms]
-            self._directions[grown] += self.level.directions[terms]
-            self._lengths[grown] += 1
-            self._room[grown] -= self.level.characters[terms] + len(", ")
-            self.chances = self._chances(self._unmatched, self.level.points)
-        return bool(grown)
+        if not grown:
+            return False
+        which, chosen = np.array(grown), np.array(terms)
+        self._unmatched[:, which] *= 1 - FIRST_MATCH * level.recall[:, chosen]
+        self._directions[which] += level.directions[chosen]
+        self._lengths[which] += 1
+        self._room[which, 0] -= level.characters[chosen] + len(", ")
+        self._chances = self._choose(self._unmatched, level.points)
+        self._costs = _cost(self._chances)
+        return True
 
     def costs(self) -> Floats:
-        """(rows, labels): what finding a row would cost if it lay under a label."""
-        return _cost(self.chances).mean(axis=0)
+        """(labels, rows): what finding a row would cost if it lay under a label."""
+        return (self._costs[0] + self._costs[1]) / 2
 
     def costs_of(self, recall: Floats, points: Floats) -> Floats:
-        """The same for other rows. `recall` has a column for each term of the labels, in their order."""
+        """The same for other rows. `recall` has the terms of the labels, in their order."""
         ends = np.cumsum(self._lengths).astype(int)
-        unmatched = [np.prod(1 - FIRST_MATCH * part, axis=2) for part in np.split(recall, ends[:-1], axis=2)]
-        return _cost(self._chances(np.stack(unmatched, axis=2), points)).mean(axis=0)
+        unmatched = [np.prod(1 - FIRST_MATCH * part, axis=1) for part in np.split(recall, ends[:-1], axis=1)]
+        return _cost(self._choose(np.stack(unmatched, axis=1), points)).mean(axis=0)
 
-    def _chances(self, unmatched: Floats, points: Floats) -> Floats:
-        subjects = self._directions / np.sqrt(np.maximum(self._lengths, 1))[:, None]
-        odds = np.exp(MATCH * (1 - unmatched) + RELATED * (points @ subjects.T))
-        return odds / (odds @ np.ones(len(subjects), np.float32))[:, :, None]
+    def _choose(self, unmatched: Floats, points: Floats) -> Floats:
+        """The chance that each label is chosen."""
+        subjects = self._directions * (RELATED / np.sqrt(np.maximum(self._lengths, 1)))[:, None]
+        odds = np.exp(subjects @ points.T - MATCH * unmatched)
+        return odds / odds.sum(axis=1, keepdims=True)
 
-    def _gains(self, groups: Indexes, moving_costs: Floats | None) -> Floats:
-        """(candidates, labels): the cost that each term would save in each label.
+    def _gains(self, groups: Indexes, standing: Floats | None) -> Floats:
+        """(labels, candidates): the cost that each term would save in each label.
 
         For a row, the saving depends only on the ways in which the term is recalled: by name, by content,
-        or both. So three matrix products give the savings of all terms at once.
+        or both. So one matrix product gives the savings of all terms at once.
         """
-        level, chances, rows = self.level, self.chances, np.arange(len(groups))
-        home = one_hot(groups, len(self.labels))
-        own = chances[:, rows, groups][:, :, None]
-        boost = np.exp(MATCH * FIRST_MATCH * self._unmatched)
-        total = 1 + chances * (boost - 1)
-        there, there_boosted = _cost(chances), _cost(chances * boost / total)
-        here, here_boosted = _cost(own), _cost(own / total)
-        moves = 1e3 * (1 - home) if moving_costs is None else 2 * (moving_costs - moving_costs[rows, groups][:, None])
+        level, chances, there = self.level, self._chances, self._costs
+        count, size = chances.shape[1:]
+        homes = groups * size + np.arange(size)
+        own, here = (values.reshape(2, 1, -1).take(homes, axis=2) for values in (chances, there))
+        boosted = chances * np.exp(MATCH * FIRST_MATCH * self._unmatched)
+        total = 1 + boosted - chances
+        there_boosted, here_boosted = _cost(boosted / total), _cost(own / total)
+        if standing is None:
+            moves = np.full((count, size), 1e3, np.float32)
+            moves.put(homes, 0)
+        else:
+            moves = 2 * (standing - standing.take(homes))
 
-        def best(stay: Floats, go: Floats) -> Floats:
-            return np.minimum(stay, go + moves)
+        by_name, by_name_boosted = there[0] + moves, there_boosted[0] + moves
+        now = np.minimum(here[0] + here[1], by_name + there[1])
+        savings = np.empty((count, 3, size), np.float32)
+        np.minimum(here_boosted[0] + here[1], by_name_boosted + there[1], out=savings[:, 0])
+        np.minimum(here[0] + here_boosted[1], by_name + there_boosted[1], out=savings[:, 1])
+        np.minimum(here_boosted[0] + here_boosted[1], by_name_boosted + there_boosted[1], out=savings[:, 2])
+        gains = (level.ways @ (now[:, None] - savings).reshape(count, -1).T).T
 
-        now = best(here[0] + here[1], there[0] + there[1])
-        by_name = now - best(here_boosted[0] + here[1], there_boosted[0] + there[1])
-        by_content = now - best(here[0] + here_boosted[1], there[0] + there_boosted[1])
-        by_both = now - best(here_boosted[0] + here_boosted[1], there_boosted[0] + there_boosted[1])
-        gains = level.recall[0].T @ by_name + level.recall[1].T @ by_content
-        gains += self._in_both.T @ (by_both - by_name - by_content)
-
-        pull = ((home - chances) / (1 + own * np.float32(np.exp(PATIENCE)))).sum(axis=0)
-        share = np.sqrt(self._lengths + 1) - np.sqrt(self._lengths)
-        gains += (RELATED + COHERENCE) * share * (level.directions @ (level.points.T @ pull))
-        return gains / 2
+        weights = 1 / (1 + own * _PATIENT)
+        pull = -chances[0] * weights[0] - chances[1] * weights[1]
+        pull.reshape(-1)[homes] += weights[0, 0] + weights[1, 0]
+        share = (RELATED + COHERENCE) * (np.sqrt(self._lengths + 1) - np.sqrt(self._lengths))
+        return (gains + share[:, None] * (pull @ level.points) @ level.directions.T) / 2
 
 
 def _cost(chances: Floats) -> Floats:
     """Near 0 for a likely choice, and growing with the surprise of an unlikely one."""
-    return np.log(1 + np.float32(np.exp(-PATIENCE)) / chances)
+    return np.log(1 + (1 / _PATIENT) / chances)

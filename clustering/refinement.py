@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Indexes, largest, one_hot
-from clustering.level import Level, Space, recall_of, select
+from clustering.cells import cells_of
+from clustering.level import Level, Space, recall_of
 from clustering.reader import MOST_TERMS, Reader
 from clustering.splitting import centres
 
@@ -29,28 +30,30 @@ class Fit:
     crowding: Floats
 
     def standing_costs(self, points: Floats, before: Indexes) -> Floats:
-        """What speaks against a group whatever its label: it is far off, crowded, or not the row's old one."""
-        loyalty = LOYALTY * one_hot(before, len(self.centres))
-        return self.crowding - COHESION * (points @ self.centres.T) - loyalty
+        """(groups, rows): what speaks against a group whatever its label: distance, crowding, and moving away."""
+        loyalty = LOYALTY * one_hot(before, len(self.centres)).T
+        return self.crowding[:, None] - COHESION * (self.centres @ points.T) - loyalty
 
     def file(self, space: Space, rows: Indexes, before: Indexes) -> Indexes:
         """The best group for each row, or -1 for the few to which no label leads."""
         level, labels = self.reader.level, self.reader.labels
-        terms = level.terms[[term for label in labels for term in label]]
-        owners = one_hot(np.repeat(np.arange(len(labels)), [len(label) for label in labels]), len(labels))
+        candidates = [term for label in labels for term in label]
+        terms = level.terms[candidates]
+        owners = one_hot(np.repeat(np.arange(len(labels)), [len(label) for label in labels]), len(labels)).T
         groups, misfit = np.empty(len(rows), int), np.empty(len(rows))
         for start in range(0, len(rows), _BATCH):
             part = slice(start, start + _BATCH)
             if len(rows) == len(level.rows):
-                points, finding = level.points, self.reader.costs()
+                points, finding, present = level.points, self.reader.costs(), level.present[candidates]
             else:
                 points = space.points(rows[part])
                 finding = self.reader.costs_of(recall_of(space.vectors, rows[part], terms), points)
-            total = finding + self.standing_costs(points, before[part]) + _NEVER * ~owners.any(axis=0)
-            groups[part] = total.argmin(axis=1)
-            chosen = np.arange(len(points)), groups[part]
-            named = (select(space.vectors.present, rows[part], terms) @ owners)[chosen] > 0
-            likeness = (points @ self.centres.T)[chosen]
+                present = cells_of(space.vectors.present, rows[part]).within(terms).by_column()
+            total = finding + self.standing_costs(points, before[part]) + _NEVER * ~owners.any(axis=1, keepdims=True)
+            groups[part] = total.argmin(axis=0)
+            chosen = groups[part], np.arange(len(points))
+            named = (owners @ present)[chosen] > 0
+            likeness = (self.centres @ points.T)[chosen]
             misfit[part] = np.where(named | (likeness > ALIKE) | (before[part] == groups[part]), 0, finding[chosen])
         groups[largest(misfit, min(MOST_LOOSE, len(rows) // 5))] = -1
         return groups
@@ -59,19 +62,19 @@ class Fit:
 def refine(level: Level, groups: Indexes, before: Indexes, allowed: Floats) -> Fit:
     """Grow all labels a term at a time, refiling after each; then start again from the better groups.
 
-    before: each row's group in the previous tree, or -1.
+    before: each row's group in the previous tree, or -1. allowed: (groups, candidates).
     """
-    count = allowed.shape[1]
+    count = len(allowed)
     for _ in range(ROUNDS):
         sizes = np.bincount(groups, minlength=count).astype(np.float32)
         means = np.zeros((count, level.points.shape[1]), np.float32)
         means[: groups.max() + 1] = centres(level.points, groups)
         fit = Fit(Reader(level, count), means, np.where(sizes > 0, BALANCE * np.log(sizes + 1), _NEVER))
-        standing, open_terms, start = fit.standing_costs(level.points, before), allowed * (sizes > 0), groups
+        standing, open_terms, start = fit.standing_costs(level.points, before), allowed * (sizes > 0)[:, None], groups
         for step in range(MOST_TERMS):
             if not fit.reader.extend(groups, open_terms, standing if step else None):
                 break
-            groups = (fit.reader.costs() + standing).argmin(axis=1)
+            groups = (fit.reader.costs() + standing).argmin(axis=0)
         if np.array_equal(start, groups):
             break
     return fit

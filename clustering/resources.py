@@ -1,5 +1,6 @@
 """A resource: what the builder knows of a document. It is analysed once, and can be stored."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -33,6 +34,10 @@ class Resource:
     def loads(cls, key: str, data: bytes | memoryview) -> Self:
         return cls(key, *orjson.loads(data))
 
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        # A frozen dataclass's own way of crossing to another process is several times slower.
+        return type(self), (self.key, self.texts, self.names, self.language, self.modified, self.embedding)
+
 
 def analyse(key: str, attributes: Mapping[str, str | Sequence[str]], modified: str = "") -> Resource:
     """Analyse a document. A string is text (title, content); a sequence is names (authors, tags).
@@ -52,4 +57,12 @@ def analyse(key: str, attributes: Mapping[str, str | Sequence[str]], modified: s
 
 def in_content_order(resources: Sequence[Resource]) -> list[Resource]:
     """The one order in which every stage sees resources, so that the input's order changes nothing."""
-    return sorted(resources, key=lambda r: (r.texts.get("title", ""), r.texts.get("content", ""), r.dumps(), r.key))
+    titles = [resource.texts.get("title", "") for resource in resources]
+    sharing = Counter(titles)
+
+    def rank(row: int) -> tuple[str, bytes, str]:
+        return resources[row].texts.get("content", ""), resources[row].dumps(), resources[row].key
+
+    namesakes = sorted((row for row, title in enumerate(titles) if sharing[title] > 1), key=rank)
+    rows = [row for row, title in enumerate(titles) if sharing[title] == 1] + namesakes
+    return [resources[row] for row in sorted(rows, key=titles.__getitem__)]

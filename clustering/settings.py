@@ -58,8 +58,8 @@ class TreeSettings:
         """Refuse a collection that this method cannot build."""
         if self.method == "published" and resources > PUBLISHED_LIMIT:
             raise ValueError(
-                f"The published preset compares every pair, so it takes at most {PUBLISHED_LIMIT:,} documents; "
-                f"there are {resources:,}. Use the default preset, browsing."
+                f"The published preset compares every pair, so it takes at most {PUBLISHED_LIMIT:,} documents. "
+                "For more, use the default preset, browsing."
             )
 
 

@@ -20,7 +20,7 @@ def first_groups(level: Level, count: int, theta: float) -> Indexes:
     """A group from 0 up for each row; at most `count` groups."""
     sample = evenly(np.arange(len(level.rows)), _AGGLOMERATED_ROWS)
     points = level.points[sample]
-    groups = hierarchy.fcluster(hierarchy.ward(points), count, "maxclust") - 1
+    groups = hierarchy.fcluster(hierarchy.ward(_distances(points)), count, "maxclust") - 1
     for _ in range(_SETTLING_PASSES):
         groups = (level.points @ centres(points, renumbered(groups)).T).argmax(axis=1)
         points = level.points
@@ -50,6 +50,14 @@ def neighbourly_order(similarity: Floats) -> list[int]:
     return chains[0]
 
 
+def _distances(points: Floats) -> Floats:
+    """Euclidean, in SciPy's condensed form. A matrix product is several times quicker than `pdist`."""
+    products = points @ points.T
+    squares = products.diagonal()
+    upper = np.less.outer(np.arange(len(points)), np.arange(len(points)))
+    return np.sqrt(np.maximum((squares[:, None] + squares - 2 * products)[upper], 0))
+
+
 def _collapse(level: Level, groups: Indexes, theta: float) -> Indexes:
     """Join groups that hold together for the same reason, so that a subject lies in one place.
 
@@ -59,11 +67,12 @@ def _collapse(level: Level, groups: Indexes, theta: float) -> Indexes:
     the pairs across them share a word by which both are known, and which much of the topic lacks.
     """
     members = one_hot(groups, int(groups.max()) + 1)
-    sums, sizes = members.T @ level.present, members.sum(axis=0)
-    usual = level.present.mean(axis=0)
+    sums, sizes = (level.present @ members).T, members.sum(axis=0)
+    having = sums.sum(axis=0)
+    usual = having / len(groups)
     # A word that most members merely mention is less of a reason than one that they are about.
-    prominence = np.sqrt(level.recall.mean(axis=0).sum(axis=0) / (1 + level.present.sum(axis=0)))
-    headings = members.T @ (level.recall[0] > _KNOWN_BY) * (usual < _NEARLY_ALL)
+    prominence = np.sqrt(level.mean_recall.sum(axis=1) / (1 + having))
+    headings = ((level.recall[0] > _KNOWN_BY) @ members).T * (usual < _NEARLY_ALL)
     for _ in range(len(sizes) - 2):
         divisors = np.maximum(sizes, 1)[:, None]
         reasons = unit_rows(np.maximum((sums / divisors) ** 2 - usual**2, 0) * prominence)

@@ -1,8 +1,8 @@
 """The result of a build: topics in a flat list, so that no code recurses on a tree's depth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 LABELLERS = ("se", "dscore")
 LONGEST_LABEL = 60
@@ -43,6 +43,18 @@ class Topic:
         return [key for dossier in self.dossiers for key in dossier]
 
 
+class Node(Protocol):
+    parent: int
+
+
+def children_of(nodes: Sequence[Node]) -> list[list[int]]:
+    """For each node, the indexes of its children. The first is the root."""
+    children: list[list[int]] = [[] for _ in nodes]
+    for index, node in enumerate(nodes[1:], 1):
+        children[node.parent].append(index)
+    return children
+
+
 @dataclass(slots=True)
 class Tree:
     """Topics in pre-order: the root first, and siblings in the order in which they are shown."""
@@ -50,11 +62,7 @@ class Tree:
     topics: list[Topic] = field(default_factory=lambda: [Topic()])
 
     def children(self) -> list[list[int]]:
-        """For each topic, the indexes of its children."""
-        children: list[list[int]] = [[] for _ in self.topics]
-        for index, topic in enumerate(self.topics[1:], 1):
-            children[topic.parent].append(index)
-        return children
+        return children_of(self.topics)
 
     def depths(self) -> list[int]:
         depths = [0]
@@ -74,3 +82,10 @@ class Tree:
         for index, topic in enumerate(self.topics):
             for key in topic.keys:
                 yield key, index
+
+    def top_level(self) -> dict[str, int]:
+        """For every key, the index of its top-level topic; 0 if it lies in the root."""
+        tops = [0]
+        for index, topic in enumerate(self.topics[1:], 1):
+            tops.append(tops[topic.parent] or index)
+        return {key: tops[index] for key, index in self.placements()}

@@ -59,7 +59,7 @@ class Vectors:
 
     def prepare(self) -> None:
         """Make the matrices that are otherwise made on first use, so that forked processes share them."""
-        _ = self.subject, self.quality, self.meanings, self._forms
+        _ = self.subject, self.quality, self.meanings, self._forms, self.vocabulary.spelled_lengths
 
     @cached_property
     def recall(self) -> tuple[Matrix, Matrix]:

@@ -5,19 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, islice, product
 
 import numpy as np
 from scipy import sparse
 
 from clustering.arrays import Indexes, Mask, Matrix, spans
 from clustering.languages import stem_words, stop_words
+from clustering.parallel import spread
 from clustering.resources import Resource
 from clustering.text import BREAK, is_unspaced, tokenise, word_of
 from clustering.text import words as split_words
 
 NO_TERM = -1
-_BATCH = 2_000
+_BATCH = 4_000
 # Years, quarters, versions and names like "x86" or "3D" tell things apart; other runs of digits are serial numbers.
 _SERIAL_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)(?:\d+$|0x|.*\d{4}|(?:\D*\d+\D+){2}\d|.*(?:\.\d+){3})")
 
@@ -45,12 +46,8 @@ class Vocabulary:
 
     def __init__(self, resources: Sequence[Resource]) -> None:
         self.size = len(resources)
-        numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        numbers[BREAK]
-        attributes = sorted({name for resource in resources for name in chain(resource.texts, resource.names)})
-        self.streams = {name: _stream((tokens_of(r, name) for r in resources), numbers) for name in attributes}
-        self.tokens = list(numbers)
-        self.token_numbers = dict(numbers)
+        self.streams, self.token_numbers = _streams(resources)
+        self.tokens = list(self.token_numbers)
 
         usual = Counter(r.language for r in resources if r.language).most_common(1)
         spoken = np.array([r.language or (usual[0][0] if usual else "en") for r in resources])
@@ -63,8 +60,8 @@ class Vocabulary:
         """(resources, terms): how often each term occurs in an attribute, or in its first tokens."""
         stream = self.streams[attribute]
         blocks = []
-        for start in range(0, self.size, 10 * _BATCH):
-            positions, lengths = stream.positions(np.arange(start, min(self.size, start + 10 * _BATCH)), first)
+        for start in range(0, self.size, _BATCH):
+            positions, lengths = stream.positions(np.arange(start, min(self.size, start + _BATCH)), first)
             terms = self.term_of[stream.tokens[positions]]
             rows = np.repeat(np.arange(len(lengths)), lengths)
             cells, uses = np.unique((rows << 32 | terms)[terms != NO_TERM], return_counts=True)
@@ -81,6 +78,10 @@ class Vocabulary:
         order = np.argsort(-votes, kind="stable")
         terms, firsts = np.unique(self.term_of[order], return_index=True)
         return [word_of(self.tokens[token]) for token in order[firsts[terms != NO_TERM]].tolist()]
+
+    @cached_property
+    def spelled_lengths(self) -> Indexes:
+        return np.fromiter(map(len, self.spellings), int)
 
     def terms_of(self, words: Sequence[str]) -> set[int]:
         """The terms that these words stand for, in any of the collection's languages."""
@@ -129,8 +130,34 @@ def tokens_of(resource: Resource, attribute: str) -> str:
     return tokenise("\n".join(names)) if names else resource.texts.get(attribute, "")
 
 
-def _stream(texts: Iterable[str], numbers: dict[str, int]) -> Stream:
-    lengths = [0]
+def _streams(resources: Sequence[Resource]) -> tuple[dict[str, Stream], dict[str, int]]:
+    """Each attribute's stream, and each token's number. Batches are numbered on their own, side by side."""
+
+    def number_batch(batch: tuple[str, int]) -> tuple[Indexes, list[int], list[str]]:
+        attribute, start = batch
+        return _numbered(tokens_of(resource, attribute) for resource in resources[start : start + _BATCH])
+
+    attributes = sorted({name for resource in resources for name in chain(resource.texts, resource.names)})
+    starts = range(0, len(resources), _BATCH)
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    numbers[BREAK]
+    streams = {}
+    with spread(number_batch, len(resources)) as number_all:
+        batches = number_all(product(attributes, starts))
+        for attribute in attributes:
+            parts, all_lengths = [], [0]
+            for local, lengths, tokens in islice(batches, len(starts)):
+                parts.append(np.fromiter(map(numbers.__getitem__, tokens), np.int32)[local])
+                all_lengths += lengths
+            streams[attribute] = Stream(np.concatenate(parts), np.cumsum(all_lengths))
+    numbers.default_factory = None
+    return streams, numbers
+
+
+def _numbered(texts: Iterable[str]) -> tuple[Indexes, list[int], list[str]]:
+    """The texts' tokens end to end as numbers, how many each text has, and the token of each number."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    lengths = []
 
     def split(text: str) -> list[str]:
         tokens = text.split()
@@ -138,8 +165,8 @@ def _stream(texts: Iterable[str], numbers: dict[str, int]) -> Stream:
         lengths.append(len(tokens))
         return tokens
 
-    tokens = np.fromiter(map(numbers.__getitem__, chain.from_iterable(map(split, texts))), np.int32)
-    return Stream(tokens, np.cumsum(lengths))
+    stream = np.fromiter(map(numbers.__getitem__, chain.from_iterable(map(split, texts))), np.int32)
+    return stream, lengths, list(numbers)
 
 
 def name_counts(resources: Sequence[Resource], attribute: str) -> tuple[Matrix, list[str]]:

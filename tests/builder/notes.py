@@ -29,14 +29,6 @@ def notes_on(subject, count, seed=0):
     ]
 
 
-def top_level(tree):
-    """For each key, the index of the root's child above it; 0 for a key in the root."""
-    tops = [0]
-    for index, topic in enumerate(tree.topics[1:], 1):
-        tops.append(tops[topic.parent] or index)
-    return {key: tops[index] for key, index in tree.placements()}
-
-
 def top_labels(tree, labeller="se"):
     return [str(topic.labels[labeller]) for topic in tree.topics if topic.parent == 0]
 

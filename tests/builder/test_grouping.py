@@ -5,11 +5,11 @@ import random
 import pytest
 
 from clustering.builder import build_tree, relabel
-from clustering.filing import choose_topic
+from clustering.filing import Filer
 from clustering.settings import Corrections, TreeSettings
 from clustering.text import stems, words
 from clustering.tree import LABELLERS
-from tests.builder.notes import SUBJECTS, note, notes_on, top_labels, top_level
+from tests.builder.notes import SUBJECTS, note, notes_on, top_labels
 
 OFFICE = notes_on("payroll", 20) + notes_on("firewall", 20)
 both_labellers = pytest.mark.parametrize("labeller", LABELLERS)
@@ -26,7 +26,7 @@ def series(key, count, title, sentence, pool, **names):
 def groups(tree):
     """The kinds of key under each child of the root."""
     kinds = {}
-    for key, top in top_level(tree).items():
+    for key, top in tree.top_level().items():
         kinds.setdefault(top, set()).add(key.split("-")[0])
     return sorted(sorted(found) for top, found in kinds.items() if top)
 
@@ -130,7 +130,7 @@ def test_empty_documents_are_filed_and_match_nothing():
     tree = build_tree(
         [*notes_on("payroll", 10), note("a", "A"), note("b", "B", "the and of"), note("c", ""), note("d", "")]
     )
-    assert len(top_level(tree)) == 14
+    assert len(tree.top_level()) == 14
     assert all(len(dossier) == 1 for topic in tree.topics for dossier in topic.dossiers)
 
 
@@ -171,9 +171,9 @@ def test_a_new_resource_is_filed_with_its_subject_and_a_stranger_nowhere():
     tree = build_tree(OFFICE)
     children = [topic for topic in tree.topics if topic.parent == 0]
     profiles = [topic.profile for topic in children]
-    choice = choose_topic(notes_on("payroll", 1, seed=1)[0], profiles, TreeSettings())
+    choice = Filer(notes_on("payroll", 1, seed=1)[0], TreeSettings()).choose(profiles)
     assert children[choice.index].labels["se"].name == "Payroll"
-    assert choose_topic(notes_on("beekeeping", 1)[0], profiles, TreeSettings()).index is None
+    assert Filer(notes_on("beekeeping", 1)[0], TreeSettings()).choose(profiles).index is None
 
 
 def test_a_rebuild_keeps_old_topics_and_gives_a_new_subject_its_own():

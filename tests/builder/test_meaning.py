@@ -6,7 +6,7 @@ import pytest
 from clustering.builder import build_tree
 from clustering.meaning import Encoder, gist
 from clustering.settings import TreeSettings
-from tests.builder.notes import note, notes_on, top_level
+from tests.builder.notes import note, notes_on
 
 
 def test_the_gist_reads_as_the_text_was_written():
@@ -23,7 +23,7 @@ def test_embeddings_bring_together_what_shares_no_word_unless_they_weigh_nothing
     plain = [replace(resource, embedding=b"") for resource in resources]
     weights = dict(TreeSettings().weights)
     assert build_tree(resources, TreeSettings(weights=weights | {"meaning": 0})) == build_tree(plain)
-    tops = top_level(build_tree(resources))
+    tops = build_tree(resources).top_level()
     assert abs(tops["payroll-0-0"] - tops["travel-0-0"]) <= 1
 
 

@@ -3,12 +3,19 @@
 import argparse
 import gc
 import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, starmap
 
 from clustering.formats import as_json, as_text, as_xml
+from clustering.resources import Resource, analyse
 from clustering.settings import METHODS, TreeSettings
 from clustering.tree import LABELLERS, Tree
 from topictree_site.readers.dates import DAY_FIRST, MONTH_FIRST
+from topictree_site.readers.record import Record
 
+Document = tuple[str, Mapping[str, str | Sequence[str]], str]
+
+_BATCH = 500
 _FORMATS = {"text": as_text, "json": as_json, "xml": as_xml}
 
 
@@ -31,6 +38,7 @@ def main(argv: list[str]) -> int:
         print(error, file=sys.stderr)
         return 1
     finally:
+        gc.freeze()
         gc.enable()
     sys.stdout.buffer.write(_FORMATS[options.format](tree, options.labels).encode())
     return 0
@@ -40,15 +48,19 @@ def _build(options: argparse.Namespace) -> Tree:
     # Imported here, so that --help answers at once.
     from tqdm import tqdm
 
-    from clustering.builder import build_tree
-    from clustering.resources import analyse
+    from clustering.parallel import WORTH_SPREADING, spread
     from topictree_site.readers.sources import read_source
 
-    settings, resources = TreeSettings.preset(options.method), []
+    settings = TreeSettings.preset(options.method)
     records = read_source(options.source, date_order=options.dates)
-    for record in tqdm(records, "reading", unit=" documents", disable=None, leave=False):
-        resources.append(analyse(record.id, record.attributes(), record.modified))
-        settings.check_size(len(resources))
+    batches = _batches(tqdm(records, "reading", unit=" documents", disable=None, leave=False), settings)
+    first = list(islice(batches, WORTH_SPREADING // _BATCH))
+    with spread(_analysed, sum(map(len, first))) as analyse_all:
+        analysed = analyse_all(chain(first, batches))
+        # NumPy and SciPy load while the other processes catch up.
+        from clustering.builder import build_tree
+
+        resources = list(chain.from_iterable(analysed))
     with tqdm(total=1.0, bar_format="{l_bar}{bar}| {elapsed}", disable=None, leave=False) as bar:
 
         def show(stage: str, done: float) -> None:
@@ -60,3 +72,14 @@ def _build(options: argparse.Namespace) -> Tree:
 
             resources = with_meanings(resources, Encoder(options.model), lambda done: show("meaning", done))
         return build_tree(resources, settings, progress=show)
+
+
+def _batches(records: Iterable[Record], settings: TreeSettings) -> Iterator[list[Document]]:
+    documents, count = ((record.id, record.attributes(), record.modified) for record in records), 0
+    while batch := list(islice(documents, _BATCH)):
+        settings.check_size(count := count + len(batch))
+        yield batch
+
+
+def _analysed(batch: list[Document]) -> list[Resource]:
+    return list(starmap(analyse, batch))
