@@ -2,7 +2,10 @@
 
 import os
 import sys
+from contextlib import ExitStack
 from importlib import import_module
+
+from topictree_site.release import RELEASE
 
 STANDALONE_COMMANDS = {
     "tree": "Build a tree from a source and print it",
@@ -15,7 +18,12 @@ SITE_COMMANDS = {
     "serve": "Run the site and its workers",
     "worker": "Run background jobs",
     "invite": "Print a link with which someone chooses a password",
+    "backup": "Write everything that is stored into one archive",
+    "restore": "Bring everything back from such an archive",
+    "verify": "Check the originals against their hashes",
 }
+# These two take the database as it is: one copies it before an upgrade too, and the other replaces it.
+UNPREPARED_COMMANDS = {"backup", "restore"}
 DJANGO_ACCOUNT_COMMANDS = {"createsuperuser", "changepassword"}
 HELP_FLAGS = {"-h", "--help"}
 
@@ -24,6 +32,9 @@ def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
     if not arguments or arguments[0] in HELP_FLAGS:
         print(usage())
+        return 0
+    if arguments[0] in ("--version", "version"):
+        print(f"Topictree {RELEASE}")
         return 0
     try:
         return run(arguments[0], arguments[1:])
@@ -50,22 +61,48 @@ def run(command: str, arguments: list[str]) -> int:
         return import_module(f"topictree_site.workflows.commands.{command}").main(arguments)
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "topictree_site.settings")
-    import django
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
     from django.db import DatabaseError
 
-    if (command in SITE_COMMANDS or command in DJANGO_ACCOUNT_COMMANDS) and HELP_FLAGS.isdisjoint(arguments):
-        from topictree_site.workflows.database import prepare_database
+    from topictree_site.library.errors import Refused
 
-        try:
-            django.setup()
-            prepare_database()
-        except ImproperlyConfigured as error:
-            print(f"topictree: {error}", file=sys.stderr)
-            return 1
-        except DatabaseError as error:
-            print(f"topictree: The database cannot be used: {error}", file=sys.stderr)
-            return 1
-    execute_from_command_line(["topictree", command, *arguments])
+    try:
+        with ExitStack() as guards:
+            if HELP_FLAGS.isdisjoint(arguments):
+                _prepare(command, arguments, guards)
+            execute_from_command_line(["topictree", command, *arguments])
+        if command in DJANGO_ACCOUNT_COMMANDS:
+            _log(command, arguments)
+    except (ImproperlyConfigured, Refused) as error:
+        print(f"topictree: {error}", file=sys.stderr)
+        return 1
+    except DatabaseError as error:
+        if "--traceback" in arguments:
+            raise
+        print(f"topictree: The database cannot be used: {error}", file=sys.stderr)
+        return 1
     return 0
+
+
+def _prepare(command: str, arguments: list[str], guards: ExitStack) -> None:
+    if command not in {*SITE_COMMANDS, *DJANGO_ACCOUNT_COMMANDS, "migrate"}:
+        return
+    import django
+
+    django.setup()
+    from topictree_site.workflows.database import migrating, prepare_database
+
+    if command == "migrate":
+        if {"--plan", "--check"}.isdisjoint(arguments):
+            guards.enter_context(migrating())
+    elif command not in UNPREPARED_COMMANDS:
+        prepare_database()
+
+
+def _log(command: str, arguments: list[str]) -> None:
+    from django.utils.translation import gettext_noop
+
+    from topictree_site.library import log
+
+    log.record(None, gettext_noop("Changed a person with a command"), command, " ".join(arguments))

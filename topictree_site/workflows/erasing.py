@@ -1,7 +1,9 @@
 """Erasure for good: of documents, and of whole collections."""
 
+import sqlite3
 import time
 from collections.abc import Sequence
+from contextlib import closing
 
 from django.db import connection, transaction
 from django.utils.translation import gettext as _
@@ -18,6 +20,7 @@ from topictree_site.trees.pruning import delete_builds
 from topictree_site.workflows.filing import documents_changed
 
 ERASED_AT_ONCE = 2_000
+_JOURNAL_SECONDS = 30
 
 
 def erase(collection: Collection, document_ids: Sequence[int]) -> None:
@@ -43,9 +46,20 @@ def start_scrubbing() -> None:
 def scrub(progress: Progress) -> None:
     """The job: the search index and SQLite's journal would both keep deleted words for a while."""
     compact_index()
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    deadline = time.monotonic() + _JOURNAL_SECONDS
+    while not empty_journal() and time.monotonic() < deadline:  # after that, it is left to the hourly tidying
+        progress(_("Waiting for another job"), 0.5)
+        time.sleep(1)
+
+
+def empty_journal() -> bool:
+    """False while somebody, such as a backup, still reads from SQLite's journal."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return True
+    # On a connection with little patience: every writer would wait for as long as this does.
+    with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0.2)) as own:
+        is_busy, *_pages = own.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not is_busy
 
 
 @transaction.atomic
@@ -97,4 +111,4 @@ def _delete(document_ids: Sequence[int]) -> None:
     unindex_documents(document_ids)
     documents.only("pk").delete()
     log.forget(Document, document_ids)
-    transaction.on_commit(lambda: discard_unused(originals))
+    discard_unused(originals)

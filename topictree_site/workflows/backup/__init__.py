@@ -1,0 +1,1 @@
+"""Backups: one archive of everything that is stored, which any later release restores into either database."""
