@@ -11,6 +11,7 @@ from topictree_site.library.guards import Request
 from topictree_site.library.models import Role
 from topictree_site.readers.limits import MB
 from topictree_site.throttling.limits import Limit, spend
+from topictree_site.workflows.identities import is_vouched_for
 
 LARGEST_BODY = MB
 
@@ -55,4 +56,6 @@ def _valid_token(secret: str) -> Token:
         raise HttpError(401, _("This token has expired. Make a new one."))
     if not token.user.is_active:
         raise HttpError(401, _("The owner of this token is blocked."))
+    if not is_vouched_for(token.user):
+        raise HttpError(401, _("The owner of this token must sign in to the site again before it can be used."))
     return token

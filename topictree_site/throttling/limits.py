@@ -32,6 +32,7 @@ CHANGES = Limit("changes", 600, MINUTE, _("You have changed very many things in 
 UPLOADS = Limit("uploads", 120, MINUTE, _("You have sent very many uploads in a short time."))
 EXPORTS = Limit("exports", 30, HOUR, _("You have exported many trees in a short time."))
 REBUILDS = Limit("rebuilds", 30, HOUR, _("You have asked for many rebuilds in a short time."))
+PASSWORD_CHANGES = Limit("passwords", 10, HOUR, _("You have tried very often to change your password."))
 
 
 class TooOften(Exception):

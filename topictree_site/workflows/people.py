@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from django.conf import settings
 from django.contrib.auth.models import Group
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ValidationError
@@ -15,7 +16,7 @@ from django.utils.translation import gettext_noop
 from topictree_site.library import log
 from topictree_site.library.errors import Refused
 from topictree_site.library.folder_groups import GROUP_SEPARATORS
-from topictree_site.library.models import User
+from topictree_site.library.models import Identity, User
 from topictree_site.library.names import clean_name
 
 
@@ -23,6 +24,16 @@ def invitation_path(person: User) -> str:
     """Where to choose a password. It stops working once one is chosen, or after three days."""
     token = default_token_generator.make_token(person)
     return reverse("choose_password", args=[urlsafe_base64_encode(force_bytes(person.pk)), token])
+
+
+def uses_provider(person: User) -> bool:
+    """Such people get no password: it would outlast their removal at the provider."""
+    return bool(settings.OIDC_ISSUER) and Identity.objects.filter(user=person.pk).exists()
+
+
+def standing_of(person: User) -> str:
+    groups = person.groups.order_by("name")
+    return ", ".join([str(person.role.label) if person.is_active else _("Blocked"), *map(str, groups)])
 
 
 def admin_to_invite() -> User | None:
@@ -54,9 +65,8 @@ def save_person(user: User | None, person: User, groups: Iterable[Group] | None 
     person.save()
     if groups is not None:
         person.groups.set(groups)
-    standing = [str(person.role.label) if person.is_active else _("Blocked"), *map(str, person.groups.all())]
     action = gettext_noop("Added a person") if is_new else gettext_noop("Changed a person")
-    log.record(user, action, person.username, ", ".join(standing))
+    log.record(user, action, person.username, standing_of(person))
     return person
 
 

@@ -4,10 +4,13 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
+from topictree_site.library import log
 from topictree_site.library.errors import Refused
 from topictree_site.library.models import Role, User
-from topictree_site.workflows.people import group_named, invitation_path, save_person
+from topictree_site.workflows.people import group_named, invitation_path, save_person, uses_provider
 
 
 class Command(BaseCommand):
@@ -23,11 +26,14 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         name = options["username"]
         person = User.objects.filter(username__iexact=name).first() or User(username=name)
+        if uses_provider(person):
+            raise CommandError(_("%(name)s signs in at the provider, and gets no password.") % {"name": name})
         person.role = options["role"] or person.role
         try:
             with transaction.atomic():
                 groups = [*(person.groups.all() if person.pk else ()), *map(group_named, options["group"])]
                 save_person(None, person, groups)
+                log.record(None, gettext_noop("Made a link to choose a password"), person.username)
         except Refused as error:
             raise CommandError(error) from error
         self.stdout.write((settings.SITE_URL or f"http://127.0.0.1:{options['port']}") + invitation_path(person))
