@@ -1,7 +1,6 @@
 import gzip
 import json
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -17,6 +16,7 @@ from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from tests import sample
+from tests.servers import postgresql, postgresql_server, redis, require, s3, s3_server  # noqa: F401 (fixtures)
 from topictree_site.jobs.models import Job, State
 from topictree_site.jobs.running import execute
 from topictree_site.library.collections import create_collection
@@ -147,12 +147,7 @@ def worker(transactional_db):
 
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
-    names = ("chromium", "chromium-browser", "google-chrome")
-    executable = next(filter(None, map(shutil.which, names)), None)
-    if not executable:
-        give_up = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
-        give_up("Chromium is not installed")
-    return {**browser_type_launch_args, "executable_path": executable}
+    return {**browser_type_launch_args, "executable_path": require("chromium", "chromium-browser", "google-chrome")}
 
 
 @pytest.fixture

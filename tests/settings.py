@@ -5,6 +5,9 @@ import os
 import shutil
 import tempfile
 
+# A shell that is set up for a real site must not lend the tests its bucket or its queue.
+for name in [name for name in os.environ if name.startswith(("TOPICTREE_", "REDIS_URL"))]:
+    del os.environ[name]
 os.environ["TOPICTREE_DATA"] = tempfile.mkdtemp(prefix="topictree-tests-")
 atexit.register(shutil.rmtree, os.environ["TOPICTREE_DATA"], ignore_errors=True)
 

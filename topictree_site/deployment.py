@@ -30,7 +30,7 @@ def database_at(address: str, default_file: Path) -> dict[str, Any]:
             ),
         }
     else:
-        _require("psycopg", "DATABASE_URL", extra="postgres")
+        require_extra("postgres", "psycopg", "DATABASE_URL")
         # Without these, a server that has vanished holds a request or a job for hours.
         options = {"connect_timeout": 10, "keepalives_idle": 20, "keepalives_interval": 5, "keepalives_count": 4}
     options |= database.get("OPTIONS", {})
@@ -40,7 +40,7 @@ def database_at(address: str, default_file: Path) -> dict[str, Any]:
 def redis_queue_at(address: str) -> dict[str, Any]:
     if not address.startswith(("redis://", "rediss://", "unix://")):
         raise ImproperlyConfigured("REDIS_URL must look like redis://:password@host:6379/0.")
-    _require("django_tasks_rq", "REDIS_URL", extra="redis")
+    require_extra("redis", "django_tasks_rq", "REDIS_URL")
     server, _mark, query = address.partition("?")
     options = {"socket_connect_timeout": "2", "socket_timeout": "2"} | dict(parse_qsl(query))
     return {
@@ -54,7 +54,7 @@ def storage_at(place: str) -> dict[str, Any]:
     """For a folder, the caller sets MEDIA_ROOT."""
     bucket = urlsplit(place)
     if bucket.scheme == "s3" and bucket.netloc:
-        _require("storages", "TOPICTREE_FILES", extra="s3")
+        require_extra("s3", "storages", "TOPICTREE_FILES")
         return {
             "BACKEND": "storages.backends.s3.S3Storage",
             "OPTIONS": {
@@ -68,12 +68,9 @@ def storage_at(place: str) -> dict[str, Any]:
     if place and not Path(place).is_dir():
         # Making it would hide a share that is not mounted.
         raise ImproperlyConfigured(f"TOPICTREE_FILES names {place}, which is not a folder. Make it or mount it.")
-    return {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
-        "OPTIONS": {"file_permissions_mode": 0o600, "directory_permissions_mode": 0o700},
-    }
+    return {"BACKEND": "topictree_site.library.storage.WholeFileStorage"}
 
 
-def _require(module: str, variable: str, *, extra: str) -> None:
+def require_extra(extra: str, module: str, variable: str) -> None:
     if not find_spec(module):
         raise ImproperlyConfigured(f"{variable} needs the extra “{extra}”: pip install '.[{extra}]' in a clone.")

@@ -10,10 +10,10 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from topictree_site.data_folder import open_data_folder, stored_secret_key
-from topictree_site.deployment import POSTGRESQL, database_at, redis_queue_at, storage_at
+from topictree_site.deployment import POSTGRESQL, database_at, redis_queue_at, require_extra, storage_at
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
+env = environ.Env()  # it takes a leading $ for a reference, so secrets are read from os.environ
 
 YEAR_SECONDS = 365 * 24 * 3600
 
@@ -30,6 +30,7 @@ REDIS_URL = env.str("REDIS_URL", default="")
 FILES = env.str("TOPICTREE_FILES", default="")
 LARGEST_UPLOAD = env.int("TOPICTREE_UPLOAD_MB", default=1024) * 2**20
 WORKERS = env.int("TOPICTREE_WORKERS", default=2)
+WEB_PROCESSES = env.int("TOPICTREE_WEB_PROCESSES", default=1)
 RATE_FACTOR = env.float("TOPICTREE_RATE_FACTOR", default=1)
 TOPICTREE_MODEL = env.str("TOPICTREE_MODEL", default="")
 
@@ -72,6 +73,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "topictree_site.workflows.health.health_middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -85,7 +87,31 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "topictree_site.browse.accounts.privacy.private_pages",
+    "topictree_site.throttling.pages.LimitsMiddleware",
 ]
+
+OIDC_ISSUER = env.str("TOPICTREE_OIDC_ISSUER", default="")
+OIDC_NAME = env.str("TOPICTREE_OIDC_NAME", default="")
+OIDC_CLIENT_ID = env.str("TOPICTREE_OIDC_CLIENT_ID", default="")
+OIDC_CLIENT_SECRET = os.environ.get("TOPICTREE_OIDC_CLIENT_SECRET", "")
+OIDC_SCOPES = env.str("TOPICTREE_OIDC_SCOPES", default="openid profile email")
+OIDC_GROUPS_CLAIM = env.str("TOPICTREE_OIDC_GROUPS_CLAIM", default="groups")
+OIDC_GROUPS = env.str("TOPICTREE_OIDC_GROUPS", default="")
+OIDC_EDITORS = env.str("TOPICTREE_OIDC_EDITORS", default="")
+OIDC_ADMINS = env.str("TOPICTREE_OIDC_ADMINS", default="")
+if OIDC_ISSUER:
+    require_extra("oidc", "allauth", "TOPICTREE_OIDC_ISSUER")
+    if not OIDC_CLIENT_ID:
+        raise ImproperlyConfigured("TOPICTREE_OIDC_ISSUER needs TOPICTREE_OIDC_CLIENT_ID too.")
+    INSTALLED_APPS += [
+        "allauth",
+        "allauth.account",
+        "allauth.socialaccount",
+        "allauth.socialaccount.providers.openid_connect",
+    ]
+    MIDDLEWARE.append("allauth.account.middleware.AccountMiddleware")
+    SOCIALACCOUNT_ADAPTER = "topictree_site.browse.accounts.provider.Adapter"
 
 ROOT_URLCONF = "topictree_site.urls"
 WSGI_APPLICATION = "topictree_site.wsgi.application"
@@ -109,7 +135,7 @@ TEMPLATES = [
 DATABASES = {"default": database_at(env.str("DATABASE_URL", default=""), DATA_DIR / "topictree.sqlite3")}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-SECRET_KEY = os.environ.get("TOPICTREE_SECRET_KEY", "")  # `env` would take a leading $ for a reference
+SECRET_KEY = os.environ.get("TOPICTREE_SECRET_KEY", "")
 if not SECRET_KEY and FILES and DATABASES["default"]["ENGINE"] == POSTGRESQL:
     raise ImproperlyConfigured(
         "Machines that share a database and TOPICTREE_FILES must share a key too. "

@@ -1,5 +1,4 @@
 import os
-import socket
 from datetime import timedelta
 
 import pytest
@@ -10,7 +9,7 @@ from tests.jobs.work import until
 from topictree_site.jobs import periodic
 from topictree_site.jobs.models import Job, State, Tick
 from topictree_site.jobs.progress import JobFailed
-from topictree_site.jobs.recovery import MAX_ATTEMPTS, recover_jobs
+from topictree_site.jobs.recovery import MAX_CRASHES, recover_jobs, this_host
 from topictree_site.jobs.running import cancel, enqueue, execute, run_now
 
 
@@ -51,18 +50,18 @@ def test_a_running_job_shows_progress_holds_its_lock_and_can_be_cancelled(worker
 
 
 @pytest.mark.parametrize(
-    ("host", "minutes", "attempts", "state"),
+    ("host", "minutes", "crashes", "state"),
     [
-        ("elsewhere", 1, 1, State.RUNNING),
-        ("elsewhere", 3, 1, State.QUEUED),
-        ("elsewhere", 3, MAX_ATTEMPTS, State.FAILED),
-        (socket.gethostname(), 3, 1, State.RUNNING),
+        ("elsewhere", 1, 0, State.RUNNING),
+        ("elsewhere", 3, 0, State.QUEUED),
+        ("elsewhere", 3, MAX_CRASHES - 1, State.FAILED),
+        (this_host(), 3, 0, State.RUNNING),
     ],
     ids=["briefly silent", "lost", "lost too often", "silent but alive"],
 )
-def test_a_silent_job_is_tried_again_a_bounded_number_of_times(db, host, minutes, attempts, state):
+def test_a_silent_job_is_tried_again_a_bounded_number_of_times(db, host, minutes, crashes, state):
     silent_since = timezone.now() - timedelta(minutes=minutes)
-    Job.objects.create(state=State.RUNNING, host=host, pid=os.getpid(), heartbeat_at=silent_since, attempts=attempts)
+    Job.objects.create(state=State.RUNNING, host=host, pid=os.getpid(), heartbeat_at=silent_since, crashes=crashes)
     recover_jobs()
     assert Job.objects.get().state == state
 

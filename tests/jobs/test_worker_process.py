@@ -12,7 +12,7 @@ def test_a_job_outlives_a_stopped_worker_and_a_killed_one(start_command, tmp_pat
     until(row.filter(pid=stopped.pid, stage="Waiting").exists)
     stopped.terminate()
     assert stopped.wait(10) == 0
-    assert row.values_list("state", "attempts").get() == (State.QUEUED, 0)
+    assert row.values_list("state", "crashes").get() == (State.QUEUED, 0)
 
     killed = start_command("worker")
     until(row.filter(pid=killed.pid, state=State.RUNNING).exists)
@@ -21,4 +21,4 @@ def test_a_job_outlives_a_stopped_worker_and_a_killed_one(start_command, tmp_pat
 
     (tmp_path / "go").touch()
     start_command("worker")
-    until(row.filter(state=State.DONE, attempts=2).exists)
+    until(row.filter(state=State.DONE, crashes=1).exists)

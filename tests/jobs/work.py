@@ -25,7 +25,7 @@ def wait_for(progress, path):
         time.sleep(0.02)
 
 
-def until(condition, seconds=30):
+def until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"

@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
@@ -20,6 +20,19 @@ ACTIVE_STATES = (State.QUEUED, State.RUNNING)
 class JobQuerySet(models.QuerySet["Job"]):
     def active(self) -> Self:
         return self.filter(state__in=ACTIVE_STATES)
+
+    def ready(self) -> Self:
+        """Those that a worker could start now."""
+        taken = Job.objects.filter(state=State.RUNNING).exclude(lock="").values("lock")
+        waiting = self.filter(state=State.QUEUED, in_foreground=False)
+        return waiting.exclude(lock__in=taken).exclude(not_before__gt=timezone.now())
+
+    def requeue(self, **fields: Any) -> None:
+        """Hands running jobs back, unless somebody has cancelled them meanwhile."""
+        self.filter(cancel_requested=False).update(
+            **{"state": State.QUEUED, "stage": "", "fraction": 0, "detail": ""} | fields
+        )
+        self.filter(state=State.RUNNING).update(state=State.CANCELLED, finished_at=timezone.now())
 
 
 class Job(models.Model):
@@ -42,6 +55,8 @@ class Job(models.Model):
     cancel_requested = models.BooleanField(default=False)
 
     attempts = models.PositiveSmallIntegerField(default=0)
+    crashes = models.PositiveSmallIntegerField(default=0)  # the attempts whose process died
+    not_before = models.DateTimeField(null=True)  # set while a trouble is waited out
     host = models.CharField(max_length=255, blank=True)
     pid = models.IntegerField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.utils import timezone
 
 from topictree_site.jobs.models import Job, JobQuerySet, State
@@ -81,7 +81,8 @@ def _beat(job: Job, progress: Progress, stop: threading.Event) -> None:
             if report != written or time.monotonic() - written_at > HEARTBEAT_SECONDS:
                 this_attempt(job).update(heartbeat_at=timezone.now(), **report)
                 written, written_at = report, time.monotonic()
-        except DatabaseError as error:
+        except Error as error:
             logger.warning("Job %s missed a heartbeat: %s", job.pk, error)
             connection.close()
+            stop.wait(HEARTBEAT_SECONDS)
     connection.close()

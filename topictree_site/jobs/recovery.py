@@ -2,7 +2,10 @@
 
 import os
 import socket
+from contextlib import suppress
 from datetime import timedelta
+from functools import cache
+from pathlib import Path
 
 from django.db.models import Q
 from django.utils import timezone
@@ -10,10 +13,19 @@ from django.utils.translation import gettext as _
 
 from topictree_site.jobs.models import Job, State
 
-MAX_ATTEMPTS = 3
+MAX_CRASHES = 3
 SILENCE_ELSEWHERE = timedelta(minutes=2)
 # A live process of this machine can be silent for long, behind its own write lock.
 SILENCE_HERE = timedelta(minutes=15)
+
+
+@cache
+def this_host() -> str:
+    """Names the place in which a process id means something. Machines and containers may share a host name."""
+    with suppress(OSError):  # only Linux has these
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{socket.gethostname()} {boot} {os.stat('/proc/self/ns/pid').st_ino}"
+    return socket.gethostname()
 
 
 def recover_jobs() -> None:
@@ -22,8 +34,8 @@ def recover_jobs() -> None:
         unchanged = Job.objects.filter(pk=job.pk, state=job.state, heartbeat_at=job.heartbeat_at)
         if job.cancel_requested:
             unchanged.update(state=State.CANCELLED, finished_at=timezone.now())
-        elif job.attempts < MAX_ATTEMPTS and not job.in_foreground:
-            unchanged.update(state=State.QUEUED, stage="", fraction=0, detail="", heartbeat_at=None)
+        elif job.crashes + 1 < MAX_CRASHES and not job.in_foreground:
+            unchanged.requeue(crashes=job.crashes + 1)
         else:
             unchanged.update(
                 state=State.FAILED,
@@ -34,7 +46,7 @@ def recover_jobs() -> None:
 
 def _is_abandoned(job: Job) -> bool:
     silence = timezone.now() - (job.heartbeat_at or job.created_at)
-    if job.host != socket.gethostname() or job.pid is None or os.name != "posix":
+    if job.host != this_host() or job.pid is None or os.name != "posix":
         return silence > SILENCE_ELSEWHERE
     try:
         os.kill(job.pid, 0)  # sends nothing; only asks whether the process exists

@@ -1,75 +1,70 @@
 """Starting, running and cancelling jobs.
 
 A job function is any module-level `def work(progress: Progress, **arguments) -> JSON | None`.
-It may be run again after its worker was killed, so it must be safe to repeat.
+It may be run again after its worker was killed, so it must be safe to repeat. It should let the
+errors of a lost database or a full disk through: the job then waits, and is run again too.
 """
 
 import logging
 import os
-import socket
 import time
 from collections.abc import Callable, Mapping
 from datetime import timedelta
-from typing import Any
+from functools import partial
+from typing import Any, NotRequired, TypedDict, Unpack
 
-from django.db import IntegrityError, transaction
-from django.db.models import F, Q
+from django.db import transaction
 from django.utils import timezone
-from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from django_tasks import task
 
+from topictree_site.jobs.attempts import attempt, claim
 from topictree_site.jobs.models import Job, State
-from topictree_site.jobs.progress import Cancelled, JobFailed, Progress, heartbeat, this_attempt
-from topictree_site.jobs.recovery import recover_jobs
+from topictree_site.jobs.progress import JobFailed, Progress
+from topictree_site.jobs.recovery import recover_jobs, this_host
 from topictree_site.jobs.terminal import progress_bar
 
 logger = logging.getLogger(__name__)
 
-REMINDER = timedelta(seconds=30)
+FORGOTTEN_AFTER = timedelta(seconds=2)
 
 
-def enqueue(
-    function: Callable[..., Any],
-    arguments: Mapping[str, Any],
-    *,
-    title: str,
-    lock: str = "",
-    collection_id: int | None = None,
-    user_id: int | None = None,
-) -> Job:
+class About(TypedDict):
+    """These are fields of `Job`."""
+
+    title: str
+    lock: NotRequired[str]
+    collection_id: NotRequired[int | None]
+    user_id: NotRequired[int | None]
+
+
+def enqueue(function: Callable[..., Any], arguments: Mapping[str, Any], **about: Unpack[About]) -> Job:
     """Hands work to a worker. If the very same is already waiting, that job is returned."""
-    job = _describe(function, arguments, title, lock, collection_id, user_id)
+    job = _describe(function, arguments, about)
     with transaction.atomic():
         waiting = Job.objects.filter(state=State.QUEUED, function=job.function, in_foreground=False)
         for other in waiting:
-            if other.arguments == job.arguments:
+            # Held, so that it cannot start before the caller has committed the changes that it is meant to see.
+            held = waiting.filter(pk=other.pk).select_for_update(no_key=True, skip_locked=True)
+            if other.arguments == job.arguments and held:
                 return other
         job.save()
-        wake_worker(job.pk)
+        _wake_worker(job.pk)
     return job
 
 
-def run_now(
-    function: Callable[..., Any],
-    arguments: Mapping[str, Any],
-    *,
-    title: str,
-    lock: str = "",
-    collection_id: int | None = None,
-    user_id: int | None = None,
-) -> Job:
+def run_now(function: Callable[..., Any], arguments: Mapping[str, Any], **about: Unpack[About]) -> Job:
     """Does the work here, with a progress bar on a terminal. Raises JobFailed unless it ends well.
 
     The site shows the job and can cancel it, like any other.
     """
-    job = _describe(function, arguments, title, lock, collection_id, user_id)
+    job = _describe(function, arguments, about)
     job.in_foreground, job.heartbeat_at = True, timezone.now()
-    job.host, job.pid = socket.gethostname(), os.getpid()
+    job.host, job.pid = this_host(), os.getpid()
     job.save()
     with progress_bar() as watcher:
         progress = Progress(job, watcher)
-        while not _claim(job) and job.state == State.QUEUED:
+        while not claim(job) and job.state == State.QUEUED:
             progress(_("Waiting for another job"), 0)
             Job.objects.filter(pk=job.pk).update(heartbeat_at=timezone.now())
             recover_jobs()
@@ -92,8 +87,16 @@ def cancel(job: Job) -> None:
 def execute(job_id: int) -> None:
     """Runs a waiting job, unless another worker has it or its lock is taken."""
     job = Job.objects.filter(pk=job_id).first()
-    if job and _claim(job):
+    if job and claim(job):
         _run(job, Progress(job))
+
+
+def execute_forgotten_job() -> bool:
+    """Runs the oldest job that was handed back, or whose message was lost. Says whether there was one."""
+    job = Job.objects.ready().filter(created_at__lt=timezone.now() - FORGOTTEN_AFTER).order_by("pk").first()
+    if job:
+        execute(job.pk)
+    return bool(job)
 
 
 @task()
@@ -101,83 +104,24 @@ def run_job(job_id: int) -> None:
     execute(job_id)
 
 
-def wake_worker(job_id: int) -> None:
-    transaction.on_commit(lambda: run_job.enqueue(job_id))
-
-
-def wake_forgotten_jobs() -> None:
-    """Queues again the waiting jobs that could run: their message died with a worker or a web process."""
-    now = timezone.now()
-    taken = Job.objects.filter(state=State.RUNNING).exclude(lock="").values("lock")
-    waiting = Job.objects.filter(state=State.QUEUED, in_foreground=False).exclude(lock__in=taken)
-    overdue = waiting.filter(
-        Q(heartbeat_at=None) | Q(heartbeat_at__lt=now - REMINDER), created_at__lt=now - REMINDER / 10
-    )
-    for pk in list(overdue.order_by("pk").values_list("pk", flat=True)):
-        if overdue.filter(pk=pk).update(heartbeat_at=now):
-            wake_worker(pk)
-
-
-def _describe(
-    function: Callable[..., Any],
-    arguments: Mapping[str, Any],
-    title: str,
-    lock: str,
-    collection_id: int | None,
-    user_id: int | None,
-) -> Job:
-    return Job(
-        function=f"{function.__module__}.{function.__qualname__}",
-        arguments=dict(arguments),
-        title=str(title),
-        lock=lock,
-        collection_id=collection_id,
-        user_id=user_id,
-    )
-
-
-def _claim(job: Job) -> bool:
-    now = timezone.now()
-    try:
-        with transaction.atomic():
-            claimed = Job.objects.filter(pk=job.pk, state=State.QUEUED).update(
-                state=State.RUNNING,
-                attempts=F("attempts") + 1,
-                host=socket.gethostname(),
-                pid=os.getpid(),
-                started_at=now,
-                heartbeat_at=now,
-            )
-    except IntegrityError:  # its lock is taken
-        claimed = 0
-    job.refresh_from_db()
-    return bool(claimed)
+def _describe(function: Callable[..., Any], arguments: Mapping[str, Any], about: About) -> Job:
+    job = Job(function=f"{function.__module__}.{function.__qualname__}", arguments=dict(arguments), **about)
+    job.title = str(job.title)
+    return job
 
 
 def _run(job: Job, progress: Progress) -> None:
+    attempt(job, progress)
+    if job.lock and (following := Job.objects.ready().filter(lock=job.lock).order_by("pk").first()):
+        _wake_worker(following.pk)
+
+
+def _wake_worker(job_id: int) -> None:
+    transaction.on_commit(partial(_send_message, job_id))
+
+
+def _send_message(job_id: int) -> None:
     try:
-        with heartbeat(job, progress):
-            result = import_string(job.function)(progress, **job.arguments)
-        _finish(job, State.DONE, result=result, fraction=1, stage=progress.stage, detail="")
-    except Cancelled:
-        _finish(job, State.CANCELLED)
-    except JobFailed as error:
-        _finish(job, State.FAILED, error=str(error))
+        run_job.enqueue(job_id)
     except Exception as error:
-        logger.exception("Job %s (%s) failed", job.pk, job.function)
-        _finish(job, State.FAILED, error=f"{type(error).__name__}: {error}")
-    except BaseException:  # the process was told to stop
-        if job.in_foreground:
-            _finish(job, State.CANCELLED)
-        else:
-            this_attempt(job).update(state=State.QUEUED, attempts=job.attempts - 1)
-            wake_worker(job.pk)
-        raise
-
-
-def _finish(job: Job, state: State, **fields: Any) -> None:
-    this_attempt(job).update(state=state, finished_at=timezone.now(), **fields)
-    if job.lock:
-        waiting = Job.objects.filter(lock=job.lock, state=State.QUEUED, in_foreground=False)
-        if following := waiting.order_by("pk").first():
-            wake_worker(following.pk)
+        logger.warning("Job %s is stored, and starts a little later; the queue cannot be reached: %r", job_id, error)

@@ -5,70 +5,84 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 
-from django.db import DatabaseError, connection
-from django.utils.crypto import get_random_string
-from django_tasks_db.management.commands.db_worker import Worker
-from django_tasks_db.models import DBTaskResult
+from django.db import connection
 
 from topictree_site.jobs.periodic import run_due_hooks
+from topictree_site.jobs.progress import HEARTBEAT_SECONDS
+from topictree_site.jobs.queues import open_queue
 from topictree_site.jobs.recovery import recover_jobs
-from topictree_site.jobs.running import wake_forgotten_jobs
+from topictree_site.jobs.running import execute_forgotten_job
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
-WATCH_SECONDS = 2.0
+WATCH_SECONDS = 1.0
+NICENESS = 10  # pages come first
 
 
-def work(parent_pid: int | None = None) -> None:
-    """Runs until it is told to stop or, if one is given, its parent has gone."""
+def work() -> None:
+    """Runs until it is told to stop."""
     stop = threading.Event()
-    queue = Worker(
-        queue_names=["*"],
-        excluded_queue_names=[],
-        backend_name="default",
-        worker_id=get_random_string(32),
-        interval=0,
-        batch=True,
-        startup_delay=False,
-        max_tasks=None,
-    )
 
     def interrupt(number: int, frame: FrameType | None) -> None:
-        if queue.running:
-            queue.running = False
+        if not stop.is_set():
+            stop.set()
             raise SystemExit(0)  # a job that is under way goes back to the queue
 
+    os.nice(NICENESS)
     signal.signal(signal.SIGTERM, interrupt)
     signal.signal(signal.SIGINT, interrupt)
-    threading.Thread(target=_watch, args=(stop, parent_pid), daemon=True).start()
-    try:
-        while queue.running:
-            try:
-                # The queue's own polling takes SQLite's write lock, which is too dear twenty times a second.
-                if DBTaskResult.objects.ready().exists():
-                    queue.run()
-                else:
-                    time.sleep(POLL_SECONDS)
-            except DatabaseError as error:
-                logger.warning("The worker cannot use the database: %s", error)
-                connection.close()
-                time.sleep(WATCH_SECONDS)
-    finally:
-        stop.set()
+    threading.Thread(target=_watch, args=(stop,), daemon=True).start()
+    queue, messages, table = open_queue(), _Service("take messages from the queue"), _Service("look for waiting jobs")
+    look_at = 0.0
+    while not stop.is_set():  # the queues swallow the SystemExit
+        was_busy = False
+        with messages.used():
+            if queue.has_messages():
+                queue.run_next()
+                was_busy = True
+        if time.monotonic() >= look_at and not stop.is_set():
+            look_at = time.monotonic() + WATCH_SECONDS
+            with table.used():
+                if execute_forgotten_job():
+                    was_busy, look_at = True, 0
+        if not (was_busy or stop.is_set()):
+            time.sleep(WATCH_SECONDS if messages.is_away else POLL_SECONDS)
 
 
-def _watch(stop: threading.Event, parent_pid: int | None) -> None:
+def _watch(stop: threading.Event) -> None:
+    watching = _Service("watch jobs and schedules")
     while not stop.is_set():
-        if parent_pid and os.getppid() != parent_pid:
-            os.kill(os.getpid(), signal.SIGTERM)
-        try:
+        with watching.used():
+            if watching.is_away:  # the silence of other workers was the database's: let them be heard first
+                connection.ensure_connection()
+                stop.wait(2 * HEARTBEAT_SECONDS)
             recover_jobs()
-            wake_forgotten_jobs()
             run_due_hooks()
-        except DatabaseError as error:
-            logger.warning("The worker cannot use the database: %s", error)
-            connection.close()
         stop.wait(WATCH_SECONDS)
+
+
+class _Service:
+    """Something that may be away for a while. A worker outlives that, and says so once."""
+
+    def __init__(self, purpose: str) -> None:
+        self.purpose = purpose
+        self.is_away = False
+
+    @contextmanager
+    def used(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not self.is_away:
+                logger.warning("The worker cannot %s: %r", self.purpose, error)
+            self.is_away = True
+            connection.close_if_unusable_or_obsolete()
+        else:
+            if self.is_away:
+                logger.warning("The worker can %s again.", self.purpose)
+            self.is_away = False

@@ -6,6 +6,7 @@ from django.utils.module_loading import autodiscover_modules
 
 from topictree_site.jobs.worker import work
 from topictree_site.workflows import housekeeping  # noqa: F401 (registers itself, and loads the builder early)
+from topictree_site.workflows.serving import stop_with
 
 
 class Command(BaseCommand):
@@ -17,4 +18,6 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         autodiscover_modules("schedules")
-        work(options["parent"])
+        if options["parent"]:
+            stop_with(options["parent"])
+        work()
