@@ -41,6 +41,16 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-tick-all]")) return;
+  for (const box of target.form.elements) if (box.type === "checkbox") box.checked = target.checked;
+});
+
+// A menu that the keyboard has left must not go on covering the page.
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches(":focus-visible")) closeMenus(target.closest("details.menu"));
+});
+
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) {
@@ -51,7 +61,8 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("htmx:sendError", () => showFailure(messages.dataset.offline));
 document.addEventListener("htmx:responseError", ({ detail }) => {
-  showFailure(detail.xhr.status === 404 ? messages.dataset.gone : messages.dataset.failed);
+  const { gone, tooOften, unavailable, failed } = messages.dataset;
+  showFailure({ 404: gone, 429: tooOften, 503: unavailable }[detail.xhr.status] ?? failed);
 });
 
 // When a session ends, a fragment's request is led to the sign-in page, which must not be swapped in.

@@ -1,7 +1,17 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from topictree_site.library.search.query import LONGEST_QUERY, Query
+
+
+class DayInput(forms.DateInput):
+    """The browser's date picker, which takes and gives ISO dates in every language."""
+
+    input_type = "date"
+
+    def __init__(self) -> None:
+        super().__init__(format="%Y-%m-%d")
 
 
 class SearchForm(forms.Form):
@@ -9,8 +19,8 @@ class SearchForm(forms.Form):
     author = forms.CharField(label=_("Author"), required=False, max_length=LONGEST_QUERY)
     tag = forms.CharField(label=_("Tag"), required=False, max_length=LONGEST_QUERY)
     type = forms.CharField(label=_("Type"), required=False, max_length=100)
-    since = forms.DateField(label=_("From"), required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label=_("To"), required=False, widget=forms.DateInput({"type": "date"}))
+    since = forms.DateField(label=pgettext_lazy("date", "From"), required=False, widget=DayInput)
+    until = forms.DateField(label=pgettext_lazy("date", "To"), required=False, widget=DayInput)
 
     def query(self) -> Query:
         """Empty if the form has errors."""

@@ -46,7 +46,12 @@ def type_icon(type_: str) -> str:
 
 @register.filter
 def percent(share: float) -> str:
-    return _("%(number)d%%") % {"number": round(share * 100)}
+    return per_hundred(round(share * 100))
+
+
+@register.filter
+def per_hundred(number: int) -> str:
+    return _("%(number)d%%") % {"number": number}
 
 
 @register.filter
