@@ -12,7 +12,7 @@ from topictree_site.browse.administration.forms import PersonForm, page_of, post
 from topictree_site.library.errors import Refused
 from topictree_site.library.guards import Request, admin_required
 from topictree_site.library.models import User
-from topictree_site.workflows.people import delete_person, invitation_path, save_person
+from topictree_site.workflows.people import delete_person, hand_out_link, save_person, uses_provider
 
 
 @admin_required
@@ -27,9 +27,10 @@ def people(request: Request) -> HttpResponse:
 @never_cache
 def person(request: Request, pk: int | None = None) -> HttpResponse:
     edited = User() if pk is None else get_object_or_404(User, pk=pk)
-    context = {"person": edited, "name": str(edited), "link": ""}
-    if edited.pk and edited.is_active and ("link" in request.GET or not edited.has_usable_password()):
-        path = invitation_path(edited)
+    context = {"person": edited, "name": str(edited), "link": "", "uses_provider": uses_provider(edited)}
+    can_choose = edited.pk and edited.is_active and not context["uses_provider"]
+    if can_choose and ("link" in request.GET or not edited.has_usable_password()):
+        path = hand_out_link(request.user, edited)
         context["link"] = settings.SITE_URL + path if settings.SITE_URL else request.build_absolute_uri(path)
     form = PersonForm(posted(request), instance=edited, initial={"role": edited.role.value})
     if form.is_valid():
