@@ -1,42 +1,54 @@
-// For editors: moving, renaming and binning in the manual pane, by dragging and by keyboard.
-(() => {
+// For editors: moving, renaming and binning one row or the marked ones, by dragging, by keyboard and by button.
+window.Organising = (() => {
   const KINDS = { d: "document", f: "folder", c: "dossier" };
   const ROW = "#pane-manual .row:is(.folder, .dossier, .document)";
   const HOVER_TO_OPEN = 800;
   const form = document.querySelector("#organising");
-  const nameOf = (row) => row.querySelector(".label").textContent;
-  const fieldOf = (key) => ({ [KINDS[key[0]]]: key.slice(1) });
-  const fill = (text, values) => text.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+  const { fill, nameOf } = Marks;
+  const fieldOf = (key) => [KINDS[key[0]], key.slice(1)];
+  const nameOfTarget = (target) => (target?.dataset.key ? nameOf(target) : form.dataset.top);
+  /** A marked row stands for all the marked ones. */
+  const keysOf = (row) => (Marks.keys.has(row.dataset.key) ? [...Marks.keys] : [row.dataset.key]);
   let dragged = null;
   let hovered = null;
   let opening = 0;
 
   function post(action, fields) {
     form.querySelectorAll("[data-added]").forEach((input) => input.remove());
-    for (const [name, value] of Object.entries(fields)) {
+    for (const [name, value] of fields) {
       form.appendChild(Object.assign(document.createElement("input"), { type: "hidden", name, value })).dataset.added = "";
     }
     form.action = action;
     form.submit();
   }
 
-  /** What takes a thing that is put on this element: a row, or the pane for the top level. */
-  function targetAt(element, key) {
-    let row = element.closest(ROW);
-    while (row && !(row.matches(".folder") || (row.matches(".dossier") && key[0] === "d"))) row = Tree.parentOf(row);
-    return row ?? element.closest("#pane-manual");
+  /** What takes the things that are put on this element: a row, or the pane for the top level. */
+  function targetAt(element, keys) {
+    const takers = keys.every((key) => key[0] === "d") ? ".folder, .dossier" : ".folder";
+    let row = element?.closest(ROW);
+    while (row && !row.matches(takers)) row = Tree.parentOf(row);
+    return row ?? element?.closest("#pane-manual");
   }
 
-  /** Move, and come back to the same open folders, with the target opened and the thing selected. */
-  function move(key, target) {
-    const targetKey = target.dataset.key ?? `f${form.dataset.root}`;
+  /** Move, and come back to the same open folders, with the target opened and the first thing selected. */
+  function move(keys, target) {
+    const targetKey = target?.dataset.key ?? `f${form.dataset.root}`;
     const next = new URL(location);
     for (const name of [...Panes.SELECTION, "moving"]) next.searchParams.delete(name);
-    next.searchParams.set(KINDS[key[0]], key.slice(1));
-    if (target.dataset.key) next.searchParams.append("open-manual", targetKey);
+    next.searchParams.set(...fieldOf(keys[0]));
+    if (target?.dataset.key) next.searchParams.append("open-manual", targetKey);
     next.searchParams.set("pane", "manual");
     next.hash = "pane-manual";
-    post(form.dataset.move, { ...fieldOf(key), [targetKey[0] === "c" ? "to_dossier" : "to"]: targetKey.slice(1), next });
+    post(form.dataset.move, [...keys.map(fieldOf), [targetKey[0] === "c" ? "to_dossier" : "to", targetKey.slice(1)], ["next", next]]);
+  }
+
+  function confirmed(keys, ofOne, ofSeveral, target = "") {
+    const row = document.querySelector(`.pane .row[data-key="${keys[0]}"]`);
+    return confirm(keys.length === 1 && row ? fill(ofOne, { thing: nameOf(row), target }) : fill(ofSeveral, { count: Marks.count(), target }));
+  }
+
+  function discard(keys) {
+    if (confirmed(keys, form.dataset.askDiscard, form.dataset.askDiscardMarked)) post(form.dataset.discard, keys.map(fieldOf));
   }
 
   function setMoving(key) {
@@ -45,6 +57,13 @@
     else url.searchParams.delete("moving");
     history.replaceState(null, "", url);
     Panes.showUrl();
+  }
+
+  function placeMarked() {
+    if (!document.querySelector("#pane-manual")) document.querySelector(".pane [data-choice=manual]").click();
+    else document.querySelector(".tabs [data-pane=manual]").click();
+    Marks.setMode("placing");
+    if (!document.activeElement.closest("#pane-manual")) document.querySelector('#pane-manual [tabindex="0"]')?.focus();
   }
 
   function hover(target) {
@@ -57,9 +76,11 @@
   }
 
   function dropTarget(event) {
-    const target = dragged && targetAt(event.target, dragged.dataset.key);
-    if (!target || dragged.parentElement.contains(target)) return null;
-    return target === (Tree.parentOf(dragged) ?? dragged.closest(".pane")) && dragged.matches(ROW) ? null : target;
+    const keys = dragged && keysOf(dragged);
+    const target = keys && targetAt(event.target, keys);
+    if (!target || dragged.parentElement.contains(target) || keys.includes(target.dataset.key)) return null;
+    const stays = keys.length === 1 && dragged.matches(ROW) && target === (Tree.parentOf(dragged) ?? dragged.closest(".pane"));
+    return stays ? null : target;
   }
 
   // A document can be dragged from any pane, so that a topic's documents can be filed together.
@@ -73,23 +94,40 @@
     const target = dropTarget(event);
     if (!target) return;
     event.preventDefault();
-    const names = { thing: nameOf(dragged), target: target.dataset.key ? nameOf(target) : form.dataset.top };
+    const keys = keysOf(dragged);
     // A slip of the mouse must not move a folder unnoticed.
-    if (confirm(fill(form.dataset.askMove, names))) move(dragged.dataset.key, target);
+    if (confirmed(keys, form.dataset.askMove, form.dataset.askMoveMarked, nameOfTarget(target))) move(keys, target);
+  });
+
+  document.querySelector("#marks").addEventListener("click", ({ target }) => {
+    const keys = [...Marks.keys];
+    const actions = {
+      cut: placeMarked,
+      paste: () => move(keys, targetAt(Marks.selectedPlace(), keys)),
+      discard: () => discard(keys),
+      clear: () => Marks.setMode(""),
+    };
+    actions[target.closest("[data-do]")?.dataset.do]?.();
   });
 
   document.addEventListener("keydown", (event) => {
     const row = event.target.closest(ROW);
+    const marked = event.target.closest(".pane .row") ? [...Marks.keys] : [];
     const moving = new URL(location).searchParams.get("moving");
     const command = event.ctrlKey || event.metaKey ? event.key.toLowerCase() : "";
+    const removes = event.key === "Delete" || command === "backspace";
     if (event.key === "Escape" && moving) setMoving(null);
+    else if (marked.length && command === "x") placeMarked();
+    else if (marked.length && removes) discard(marked);
     else if (!row) return;
     else if (command === "x") setMoving(row.dataset.key);
-    else if (command === "v" && moving) move(moving, targetAt(row, moving));
-    else if (event.key === "F2") location.assign(`${form.dataset.rename}?${new URLSearchParams(fieldOf(row.dataset.key))}`);
-    else if (event.key === "Delete" || command === "backspace") {
-      if (confirm(fill(form.dataset.askDiscard, { thing: nameOf(row) }))) post(form.dataset.discard, fieldOf(row.dataset.key));
-    } else return;
+    else if (command === "v" && Marks.isPlacing()) move(marked, targetAt(row, marked));
+    else if (command === "v" && moving) move([moving], targetAt(row, [moving]));
+    else if (event.key === "F2") location.assign(`${form.dataset.rename}?${new URLSearchParams([fieldOf(row.dataset.key)])}`);
+    else if (removes) discard([row.dataset.key]);
+    else return;
     event.preventDefault();
   });
+
+  return { targetAt, nameOfTarget };
 })();

@@ -2,20 +2,20 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.db.models import F, Value
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from topictree_site.browse.forest import open_collection
-from topictree_site.browse.state import id_in
-from topictree_site.browse.things import requested_thing, url_in_panes
+from topictree_site.browse.things import Things, named, requested_things, url_in_panes
 from topictree_site.jobs.models import Job
 from topictree_site.library.errors import Refused
 from topictree_site.library.folders import trails
 from topictree_site.library.guards import Request, editor_required
-from topictree_site.library.models import Collection, Document, Folder
+from topictree_site.library.models import Collection, Document, Folder, User
 from topictree_site.workflows import binning
 
 ROWS_A_PAGE = 50
@@ -47,19 +47,17 @@ def bin_page(request: Request, collection_id: int) -> HttpResponse:
 @require_POST
 def discard(request: Request, collection_id: int) -> HttpResponse:
     collection = open_collection(request.user, collection_id)
-    thing = requested_thing(request, collection)
-    above = thing.parent if isinstance(thing, Folder) else thing.folder
+    things = requested_things(request, collection)
+    first, count = things.all[0], len(things.all)
+    above = first.parent if isinstance(first, Folder) else first.folder
     try:
-        if isinstance(thing, Document):
-            binning.bin_documents(request.user, [thing])
-        elif isinstance(thing, Folder):
-            binning.bin_folder(request.user, thing)
-        else:
-            binning.bin_dossier(request.user, thing)
+        _discard(request.user, things)
     except Refused as refusal:
         messages.error(request, str(refusal))
     else:
-        messages.success(request, _("“%(name)s” is in the bin, where it can be restored.") % {"name": thing})
+        one = _("“%(name)s” is in the bin, where it can be restored.") % {"name": first}
+        several = _("%(count)d items are in the bin, where they can be restored.") % {"count": count}
+        messages.success(request, one if count == 1 else several)
     return redirect(url_in_panes(above or collection.root))
 
 
@@ -74,23 +72,41 @@ def change_bin(request: Request, collection_id: int) -> HttpResponse:
     return redirect("bin", collection_id)
 
 
+@transaction.atomic
+def _discard(user: User, things: Things) -> None:
+    for holder in things.holders:
+        if isinstance(holder, Folder):
+            binning.bin_folder(user, holder)
+        else:
+            binning.bin_dossier(user, holder)
+    if things.documents:
+        binning.bin_documents(user, things.documents)
+
+
 def _change(request: Request, collection: Collection) -> str:
-    user, action, job = request.user, request.POST.get("action"), None
+    user, action = request.user, request.POST.get("action")
     if action not in ("empty", "restore", "erase"):
         raise Http404
     if action == "empty":
-        job = binning.empty_bin(user, collection)
-    elif "folder" in request.POST:
-        folders = Folder.objects.binned_for(user).filter(collection=collection)
-        folder = get_object_or_404(folders, pk=id_in(request.POST, "folder"))
-        if action == "restore":
+        return _erasing(binning.empty_bin(user, collection) is not None)
+    documents = named(request.POST, Document.objects.binned_for(user).filter(collection=collection))
+    folders = named(request.POST, Folder.objects.binned_for(user).filter(collection=collection))
+    if not (documents or folders):
+        raise Refused(_("Tick at least one item."))
+    # Erasing takes what lies inside along, and restoring what lies above: so the one starts inside, the other above.
+    folders.sort(key=lambda folder: -len(folder.ancestor_ids))
+    if action == "erase":
+        if documents:
+            binning.erase_documents(user, documents)
+        jobs = [binning.erase_folder(user, folder) for folder in folders]
+        return _erasing(any(jobs))
+    with transaction.atomic():
+        for folder in reversed(folders):
             binning.restore_folder(user, folder)
-        else:
-            job = binning.erase_folder(user, folder)
-    else:
-        documents = Document.objects.binned_for(user).filter(collection=collection)
-        document = get_object_or_404(documents, pk=id_in(request.POST, "document"))
-        (binning.restore_documents if action == "restore" else binning.erase_documents)(user, [document])
-    if action == "restore":
-        return _("Restored.")
-    return _("Erasing has begun.") if job else _("Erased for good.")
+        if documents:
+            binning.restore_documents(user, documents)
+    return _("Restored.")
+
+
+def _erasing(goes_on: bool) -> str:
+    return _("Erasing has begun.") if goes_on else _("Erased for good.")

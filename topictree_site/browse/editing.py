@@ -17,10 +17,12 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from topictree_site.browse.forest import open_collection
+from topictree_site.browse.search_form import DayInput
 from topictree_site.browse.things import Thing, requested_thing, url_in_panes
 from topictree_site.library.errors import Refused
 from topictree_site.library.guards import Request, editor_required
 from topictree_site.library.models import Document, Dossier, Folder
+from topictree_site.library.names import tidy
 from topictree_site.workflows import editing
 
 
@@ -48,9 +50,7 @@ class DocumentForm(forms.Form):
     authors = NamesField(gettext_lazy("Authors"))
     tags = NamesField(gettext_lazy("Tags"))
     type = forms.CharField(label=gettext_lazy("Type"), max_length=100, required=False)
-    modified = forms.DateField(
-        label=gettext_lazy("Date"), required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
-    )
+    modified = forms.DateField(label=gettext_lazy("Date"), required=False, widget=DayInput)
 
     def __init__(self, data: Any, document: Document) -> None:
         super().__init__(data, initial={name: getattr(document, name) for name in self.base_fields})
@@ -60,6 +60,28 @@ class DocumentForm(forms.Form):
             self.initial[field] = value = document.text.attributes[name]
             text = forms.CharField(label=capfirst(name), required=False, widget=forms.Textarea({"rows": 2}))
             self.fields[field] = text if isinstance(value, str) else NamesField(capfirst(name))
+        self.fields["new_name"] = forms.CharField(
+            label=_("Name"),
+            required=False,
+            max_length=100,
+            help_text=_("Such as “Project” or “Customer”. Search finds it, and a build can group by it."),
+        )
+        self.fields["new_value"] = NamesField(_("Values"))
+
+    @property
+    def present_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in ("new_name", "new_value")]
+
+    def clean(self) -> dict[str, Any]:
+        name, values = tidy(self.cleaned_data.get("new_name", "")), self.cleaned_data["new_value"]
+        taken = [*self.attributes.values(), *self.base_fields, *(field.label for field in self.present_fields)]
+        if name and name.casefold() in (str(each).casefold() for each in taken):
+            self.add_error("new_name", _("This attribute has a field above. Change it there."))
+        elif name and not values:
+            self.add_error("new_value", _("Give the new attribute a value."))
+        elif values and not name and "new_name" not in self.errors:
+            self.add_error("new_name", _("Give the new attribute a name."))
+        return self.cleaned_data
 
     def changes(self) -> dict[str, Any]:
         """The arguments for `edit_document`. An unchanged date keeps its time of day."""
@@ -67,6 +89,9 @@ class DocumentForm(forms.Form):
         if day := changes.get("modified"):
             changes["modified"] = timezone.make_aware(datetime.combine(day, time.min))
         further = {name: changes.pop(field, self.initial[field]) for field, name in self.attributes.items()}
+        if name := changes.pop("new_name", ""):
+            further[name] = self.cleaned_data["new_value"]
+        changes.pop("new_value", None)
         return changes | {"attributes": further}
 
 
@@ -123,7 +148,8 @@ def edit_document(request: Request, pk: int) -> HttpResponse:
         return page
 
     note = _("The original file stays as it is, and later imports keep what you change here.")
-    return _form_page(request, document, form, save, {"heading": _("Edit attributes"), "note": note, "back": page})
+    context = {"heading": _("Edit attributes"), "note": note, "back": page}
+    return _form_page(request, document, form, save, context, "browse/edit_document.html")
 
 
 def _folder(request: Request, collection_id: int) -> Folder:
@@ -142,7 +168,12 @@ def _name_page(
 
 
 def _form_page(
-    request: Request, thing: Thing, form: forms.Form, save: Callable[[], str], context: dict[str, Any]
+    request: Request,
+    thing: Thing,
+    form: forms.Form,
+    save: Callable[[], str],
+    context: dict[str, Any],
+    template: str = "browse/form_page.html",
 ) -> HttpResponse:
     """`save` gives the page to go to."""
     if form.is_valid():
@@ -153,4 +184,4 @@ def _form_page(
         else:
             messages.success(request, _("Saved."))
             return redirect(page)
-    return render(request, "browse/form_page.html", context | {"collection": thing.collection, "form": form})
+    return render(request, template, context | {"collection": thing.collection, "form": form})

@@ -1,6 +1,10 @@
-"""What the pages that edit the manual tree share: the thing meant, and where to go afterwards."""
+"""What the pages that edit the manual tree share: the things meant, and where to go afterwards."""
 
-from django.http import Http404, HttpResponseRedirect
+import re
+from typing import NamedTuple, TypeVar
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponseRedirect, QueryDict
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -10,8 +14,18 @@ from topictree_site.library.guards import Request
 from topictree_site.library.models import Collection, Document, Dossier, Folder, User
 
 Thing = Document | Folder | Dossier
+Kind = TypeVar("Kind", Document, Folder, Dossier)
 
 _MODELS: dict[str, type[Thing]] = {"document": Document, "folder": Folder, "dossier": Dossier}
+
+
+class Things(NamedTuple):
+    holders: list[Folder | Dossier]
+    documents: list[Document]
+
+    @property
+    def all(self) -> list[Thing]:
+        return [*self.holders, *self.documents]
 
 
 def find_thing(user: User, collection: Collection, selection: Selection | None) -> Thing:
@@ -24,6 +38,40 @@ def find_thing(user: User, collection: Collection, selection: Selection | None) 
 def requested_thing(request: Request, collection: Collection) -> Thing:
     """The one that `document=`, `folder=` or `dossier=` names, in the form or the URL."""
     return find_thing(request.user, collection, read_selection(request.POST) or read_selection(request.GET))
+
+
+def requested_things(request: Request, collection: Collection) -> Things:
+    """All that the form names, less what lies in another of them and so goes along with that."""
+    user = request.user
+    folders = named(request.POST, Folder.objects.visible_to(user).filter(collection=collection))
+    dossiers = named(request.POST, Dossier.objects.visible_to(user).filter(collection=collection), "folder")
+    documents = named(request.POST, Document.objects.visible_to(user).filter(collection=collection), "folder")
+    if not (folders or dossiers or documents):
+        raise Http404
+    folder_ids, dossier_ids = {each.pk for each in folders}, {each.pk for each in dossiers}
+
+    def is_left_behind(folder: Folder | None) -> bool:
+        return not folder or folder_ids.isdisjoint((*folder.ancestor_ids, folder.pk))
+
+    return Things(
+        [
+            *(each for each in folders if folder_ids.isdisjoint(each.ancestor_ids)),
+            *(each for each in dossiers if is_left_behind(each.folder)),
+        ],
+        [each for each in documents if is_left_behind(each.folder) and each.dossier_id not in dossier_ids],
+    )
+
+
+def named(form: QueryDict, allowed: QuerySet[Kind], *related: str) -> list[Kind]:
+    """Those that the form's `document=`, `folder=` or `dossier=` fields name. Each must be among the allowed."""
+    values = form.getlist(str(allowed.model._meta.model_name))
+    if not all(re.fullmatch("[0-9]{1,18}", value) for value in values):
+        raise Http404
+    ids = set(map(int, values))
+    found = (allowed.select_related(*related) if related else allowed).in_bulk(ids)
+    if len(found) != len(ids):
+        raise Http404
+    return [found[pk] for pk in sorted(ids)]
 
 
 def url_in_panes(thing: Thing) -> str:
