@@ -1,6 +1,6 @@
 """Small array helpers that several stages share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +22,36 @@ def unit_rows(points: Floats) -> Floats:
 def with_data(matrix: Matrix, data: NDArray[Any]) -> Matrix:
     """Other values in the same cells. The index arrays are shared."""
     return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def ones(matrix: Matrix) -> Matrix:
+    return with_data(matrix, np.ones_like(matrix.data))
+
+
+def scaled(matrix: Matrix, row_factors: Floats | Mask) -> Matrix:
+    return with_data(matrix, matrix.data * np.repeat(row_factors, np.diff(matrix.indptr)))
+
+
+def summed(matrices: Iterable[Matrix], shape: tuple[int, int]) -> Matrix:
+    return sum(matrices, sparse.csr_array(shape, dtype=np.float32))
+
+
+class Pile:
+    """A sparse matrix that grows by rows in place, where stacking blocks would need twice the memory."""
+
+    def __init__(self, columns: int) -> None:
+        self._columns, self._values, self._indices, self._starts = columns, bytearray(), bytearray(), [0]
+
+    def add(self, values: NDArray[Any], columns: Indexes, starts: Indexes) -> None:
+        """Rows in compressed form, as SciPy's `data`, `indices` and `indptr`."""
+        self._values += values.astype(np.float32, copy=False).data
+        self._indices += columns.astype(np.int32, copy=False).data
+        self._starts += (starts[1:] + self._starts[-1]).tolist()
+
+    def matrix(self) -> Matrix:
+        cells = np.frombuffer(self._values, np.float32), np.frombuffer(self._indices, np.int32)
+        starts = np.array(self._starts, np.int32)
+        return sparse.csr_array((*cells, starts), shape=(len(starts) - 1, self._columns))
 
 
 def per_row(matrix: Matrix, values: Floats, combine: np.ufunc = np.add) -> Floats:

@@ -81,7 +81,8 @@ class Splitter:
         if len(level.terms) < 2 or not level.points.any():
             return rows, []
         before, olds = self.previous.groups(task.previous, rows)
-        groups = continue_groups(level, first_groups(level, width, self.settings.theta), before[sample], len(olds))
+        fresh = first_groups(level, width, self.settings.theta)
+        groups = continue_groups(level.points, fresh, before[sample], len(olds))
         olds = olds + [-1] * (int(groups.max()) + 1 - len(olds))
         formers = [self.previous.labels(old) for old in olds]
         fit = refine(level, groups, before[sample], term_factors(vectors, level, groups, task.naming, "se", formers))

@@ -63,7 +63,7 @@ def build_tree(
             branches, dossier_of = _published(vectors, settings, corrections, banned, report)
         else:
             find = partial(find_dossiers, vectors.resources, vectors.texts, settings.dossier_threshold, corrections)
-            (dossier_of, bundle_of), _ = alongside(find, vectors.prepare, len(resources))
+            (dossier_of, bundle_of), _ = alongside(find, vectors.prepare_terms, len(resources))
             report("topics")
             branches = _bundled(vectors, bundle_of, settings, previous, banned, lambda done: report("topics", done))
         report("explanations")
@@ -163,11 +163,12 @@ def _follow(branches: Sequence[Branch], leader_of: Indexes) -> None:
 
 
 def _topics(vectors: Vectors, branches: Sequence[Branch], banned: frozenset[int]) -> list[Topic]:
-    found = alongside(
-        partial(explanations, vectors, branches, banned), partial(profiles, vectors, branches), len(vectors.resources)
+    vectors.prepare()
+    weights, reasons = alongside(
+        partial(profiles, vectors, branches), partial(explanations, vectors, branches, banned), len(vectors.resources)
     )
-    summaries = zip(branches, *found, strict=True)
-    return [Topic(b.parent, [], b.labels, reasons, profile, b.closeness) for b, reasons, profile in summaries]
+    summaries = zip(branches, reasons, weights, strict=True)
+    return [Topic(b.parent, [], b.labels, why, profile, b.closeness) for b, why, profile in summaries]
 
 
 def _dossiers(resources: Sequence[Resource], rows: Indexes, dossier_of: Indexes) -> list[list[str]]:

@@ -9,9 +9,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from clustering.arrays import Indexes, Matrix
-from clustering.resources import Resource
+from clustering.resources import CONTENT, Resource
 from clustering.settings import Corrections, TreeSettings
-from clustering.vectors import CONTENT
 from clustering.versions import Verdict, bare_title, compare, in_one_series, swaps
 
 Title = tuple[str, ...]

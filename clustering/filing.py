@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from clustering.languages import stem_words
-from clustering.resources import Resource
+from clustering.resources import CONTENT, Resource
 from clustering.settings import TreeSettings
 from clustering.text import word_of
-from clustering.vectors import CONTENT, OPENING_TOKENS
+from clustering.vectors import OPENING_TOKENS
 from clustering.vocabulary import is_term, tokens_of
 
 #: Below this, a resource has too little in common with a topic to go into it.

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.arrays import Indexes, evenly
+from clustering.resources import CONTENT
 from clustering.text import is_unspaced, write_phrase
-from clustering.vectors import CONTENT, Vectors
+from clustering.vectors import Vectors
 from clustering.vocabulary import NO_TERM
 
 _MEMBERS_READ = 32

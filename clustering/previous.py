@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clustering.arrays import Indexes, one_hot, unit_rows
+from clustering.arrays import Floats, Indexes, one_hot, unit_rows
 from clustering.changes import last_descendants
-from clustering.level import Level
 from clustering.resources import Resource
 from clustering.splitting import MOST_CHILDREN, SMALLEST_TOPIC
 from clustering.tree import Label, Tree
@@ -42,13 +41,13 @@ class PreviousTree:
         return np.full(len(rows), -1), []
 
 
-def continue_groups(level: Level, fresh: Indexes, before: Indexes, old_count: int) -> Indexes:
+def continue_groups(points: Floats, fresh: Indexes, before: Indexes, old_count: int) -> Indexes:
     """The previous groups, with each newcomer in the nearest. A fresh group made of newcomers is a new topic."""
     known = before >= 0
     if not known.any():
         return fresh
-    centres = unit_rows(one_hot(before, old_count).T @ level.points)
-    groups = np.where(known, before, (level.points @ centres.T).argmax(axis=1))
+    centres = unit_rows(one_hot(before, old_count).T @ points)
+    groups = np.where(known, before, (points @ centres.T).argmax(axis=1))
     newcomers, sizes = np.bincount(fresh, ~known), np.bincount(fresh)
     ranked = np.argsort(-newcomers, kind="stable")
     novel = ranked[newcomers[ranked] >= np.maximum(SMALLEST_TOPIC, _NOVEL_SHARE * sizes[ranked])]

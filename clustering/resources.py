@@ -10,6 +10,7 @@ import orjson
 from clustering.languages import detect_language
 from clustering.text import tokenise
 
+CONTENT = "content"
 #: The start of a text says what it is about, and a book should not cost more than a report.
 ANALYSED_CHARACTERS = 60_000
 
@@ -39,10 +40,13 @@ class Resource:
         return type(self), (self.key, self.texts, self.names, self.language, self.modified, self.embedding)
 
 
-def analyse(key: str, attributes: Mapping[str, str | Sequence[str]], modified: str = "") -> Resource:
+def analyse(
+    key: str, attributes: Mapping[str, str | Sequence[str]], modified: str = "", language: str | None = None
+) -> Resource:
     """Analyse a document. A string is text (title, content); a sequence is names (authors, tags).
 
     `key` is opaque to the builder. `modified` is an ISO date, which orders the versions in a dossier.
+    `language` is an ISO 639-1 code; by default it is detected.
     """
     texts, names = {}, {}
     for attribute, value in sorted(attributes.items()):
@@ -51,7 +55,8 @@ def analyse(key: str, attributes: Mapping[str, str | Sequence[str]], modified: s
                 texts[attribute] = tokens
         elif found := [name for name in dict.fromkeys(" ".join(raw.split()) for raw in value) if name]:
             names[attribute] = found
-    language = detect_language(" ".join(sorted(texts.values(), key=len)))
+    if language is None:
+        language = detect_language(" ".join(sorted(texts.values(), key=len)))
     return Resource(key, texts, names, language, modified)
 
 

@@ -9,8 +9,9 @@ from scipy import sparse
 from clustering.arrays import Floats, Indexes, Matrix, largest
 from clustering.filing import profile_key
 from clustering.outline import Branch, rows_below
+from clustering.resources import CONTENT
 from clustering.tree import Reason
-from clustering.vectors import CONTENT, Vectors
+from clustering.vectors import Vectors
 from clustering.vocabulary import name_counts
 
 _WORDS = 8

@@ -10,7 +10,7 @@ from itertools import chain, count, islice, product
 import numpy as np
 from scipy import sparse
 
-from clustering.arrays import Indexes, Mask, Matrix, spans
+from clustering.arrays import Indexes, Mask, Matrix, Pile, spans
 from clustering.languages import stem_words, stop_words
 from clustering.parallel import spread
 from clustering.resources import Resource
@@ -56,19 +56,19 @@ class Vocabulary:
         self.token_uses: Indexes = uses.sum(axis=0)
         self.stems, self.term_of, self.term_languages = self._find_terms(uses)
 
-    def counts(self, attribute: str, first: int | None = None) -> Matrix:
+    def counts(self, attribute: str, first: int | None = None, rows: range | None = None) -> Matrix:
         """(resources, terms): how often each term occurs in an attribute, or in its first tokens."""
-        stream = self.streams[attribute]
-        blocks = []
-        for start in range(0, self.size, _BATCH):
-            positions, lengths = stream.positions(np.arange(start, min(self.size, start + _BATCH)), first)
+        rows = range(self.size) if rows is None else rows
+        if attribute not in self.streams:
+            return sparse.csr_array((len(rows), len(self.stems)), dtype=np.float32)
+        stream, pile = self.streams[attribute], Pile(len(self.stems))
+        for start in rows[::_BATCH]:
+            positions, lengths = stream.positions(np.arange(start, min(rows.stop, start + _BATCH)), first)
             terms = self.term_of[stream.tokens[positions]]
-            rows = np.repeat(np.arange(len(lengths)), lengths)
-            cells, uses = np.unique((rows << 32 | terms)[terms != NO_TERM], return_counts=True)
-            starts = np.searchsorted(cells >> 32, np.arange(len(lengths) + 1)).astype(np.int32)
-            block = (uses.astype(np.float32), cells.astype(np.int32), starts)
-            blocks.append(sparse.csr_array(block, shape=(len(lengths), len(self.stems))))
-        return sparse.vstack(blocks, format="csr")
+            owners = np.repeat(np.arange(len(lengths)), lengths)
+            cells, uses = np.unique((owners << 32 | terms)[terms != NO_TERM], return_counts=True)
+            pile.add(uses, cells, np.searchsorted(cells >> 32, np.arange(len(lengths) + 1)))
+        return pile.matrix()
 
     @cached_property
     def spellings(self) -> list[str]:
