@@ -81,7 +81,9 @@ class Splitter:
         if len(level.terms) < 2 or not level.points.any():
             return rows, []
         before, olds = self.previous.groups(task.previous, rows)
-        fresh = first_groups(level, width, self.settings.theta)
+        # Without newcomers enough for a new topic, a fresh grouping would have nothing to add.
+        settled = (before[sample] < 0).sum() < min(SMALLEST_TOPIC, len(sample))
+        fresh = np.zeros(len(sample), int) if settled else first_groups(level, width, self.settings.theta)
         groups = continue_groups(level.points, fresh, before[sample], len(olds))
         olds = olds + [-1] * (int(groups.max()) + 1 - len(olds))
         formers = [self.previous.labels(old) for old in olds]

@@ -37,10 +37,12 @@ def term_factors(
         inside, sizes = present @ members, members.sum(axis=0)
         outside = (present.sum(axis=1)[:, None] - inside) / np.maximum(len(groups) - sizes, 1)
         factors[:, widespread] *= (inside / np.maximum(sizes, 1) - outside > _SETS_APART).T
+    candidate_of = {term: candidate for candidate, term in enumerate(level.terms.tolist())} if any(formers) else {}
     for group, labels in enumerate(formers):
         if former := labels.get(labeller):
-            factors[group, among(level.terms, vectors.vocabulary.terms_in(former.name))] *= _FORMER_NAME
-            factors[group, among(level.terms, vectors.vocabulary.terms_in(" ".join(former.terms)))] *= _FORMER_TERM
+            for text, favour in ((former.name, _FORMER_NAME), (" ".join(former.terms), _FORMER_TERM)):
+                for term in vectors.vocabulary.terms_in(text) & candidate_of.keys():
+                    factors[group, candidate_of[term]] *= favour
     return factors
 
 
