@@ -18,7 +18,7 @@ function say(message) {
 function show() {
   const names = [...chosen.keys()].slice(0, NAMES_SHOWN).join(", ");
   form.querySelector(".chosen").hidden = chosen.size === 0;
-  form.querySelector("[data-count]").textContent = chosen.size.toLocaleString();
+  form.querySelector("[data-count]").textContent = chosen.size.toLocaleString(document.documentElement.lang);
   form.querySelector("[data-names]").textContent = chosen.size > NAMES_SHOWN ? `${names}, …` : names;
 }
 

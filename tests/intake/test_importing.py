@@ -21,10 +21,11 @@ from topictree_site.library.counts import recount
 from topictree_site.library.models import Collection, Document, Erasure, Folder, FolderCount
 from topictree_site.library.originals import open_original
 from topictree_site.library.readerships import Readerships, clauses_of
+from topictree_site.library.search.index import backend
+from topictree_site.library.search.terms import Clause, terms
 from topictree_site.trees.filing import unfiled
 from topictree_site.workflows.editing import rename_folder
-from topictree_site.workflows.importing import importer, storing
-from topictree_site.workflows.importing.arrivals import Arrival
+from topictree_site.workflows.importing import arrivals, importer, storing
 from topictree_site.workflows.importing.demo import write_demo
 from topictree_site.workflows.importing.models import Report, Schedule
 from topictree_site.workflows.importing.running import import_now, start_import
@@ -43,6 +44,12 @@ def stored(key):
 def original(holder):
     with open_original(holder.original) as file:
         return file.read()
+
+
+def found(words):
+    with connection.cursor() as cursor:
+        cursor.execute(*backend().matches([Clause([[term]]) for term in terms(words, "en")]))
+        return cursor.fetchall()
 
 
 def lines(*records):
@@ -92,7 +99,7 @@ def test_unchanged_files_are_not_read_and_the_source_is_not_written(take_in, dri
     samples.write(drive, {"a.txt": "one", "in.mbox": samples.mbox(samples.mail())})
     before = state()
     take_in()
-    monkeypatch.setattr("topictree_site.readers.pool.CHILD_MODULE", "no_such_module")
+    monkeypatch.setattr("topictree_site.readers.children.CHILD_MODULE", "no_such_module")
     assert counts(take_in()) == {"unchanged": 2}
     assert state() == before
 
@@ -158,10 +165,10 @@ def test_an_interrupted_import_resumes(take_in, monkeypatch):
     monkeypatch.setattr(importer, "BATCH_DOCUMENTS", 4)
     write = storing.Store.write
 
-    def fail_later(store, arrivals):
+    def fail_later(store, batch, also):
         if store.report.added >= 8:
             raise JobFailed("the power failed")
-        return write(store, arrivals)
+        return write(store, batch, also)
 
     files = {f"{number}.txt": f"Note {number}" for number in range(5)}
     files["z.zip"] = samples.archive({f"{number}.txt": f"Inner {number}" for number in range(9)})
@@ -280,13 +287,31 @@ def test_edits_are_saved_while_an_import_runs(transactional_db, take_in, collect
     assert_counts_are_true(collection)
 
 
-def test_reading_and_analysis_hold_no_write_lock(transactional_db, take_in, monkeypatch):
+def test_storing_originals_and_analysis_hold_no_write_lock(transactional_db, take_in, collection, drive, monkeypatch):
     locks = []
-    for owner, name in ((importer, "receive"), (Arrival, "analyse"), (storing, "search_fields")):
-        real = getattr(owner, name)
-        monkeypatch.setattr(owner, name, lambda it, real=real: locks.append(connection.in_atomic_block) or real(it))
-    take_in({"a.txt": "One"})
-    assert locks == [False] * 3
+    for name in ("store_original", "analyse_record"):
+        real = getattr(arrivals, name)
+        spy = lambda *given, real=real: locks.append(connection.in_atomic_block) or real(*given)  # noqa: E731
+        with monkeypatch.context() as patch:
+            patch.setattr(arrivals, name, spy)
+            if name == "store_original":
+                take_in({"a.txt": "One"})
+            else:
+                import_now(collection, samples.write(drive, {"a.jsonl": lines({"title": "Two"})}) / "a.jsonl")
+    assert locks == [False] * 2
+
+
+def test_a_long_list_is_analysed_by_children_as_a_short_one_is_here(collection, drive, monkeypatch):
+    def take(name):
+        records = ({"id": f"{name}{n}", "title": f"Käse {n}", "content": "Invoices", "x": "y"} for n in range(9))
+        report = import_now(collection, samples.write(drive, {name: lines(*records)}) / name)
+        documents = Document.objects.filter(source=report.source.pk)
+        return sorted((each.title, each.language, bytes(each.text.analysis)) for each in documents)
+
+    short = take("a.jsonl")
+    monkeypatch.setattr(importer, "BATCH_DOCUMENTS", 2)
+    assert take("b.jsonl") == short and len(short) == 9
+    assert len(found("invoice kase")) == 18
 
 
 def test_a_list_imported_again(collection, drive):

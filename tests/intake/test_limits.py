@@ -5,7 +5,7 @@ import zlib
 import pytest
 
 from tests.intake import samples
-from topictree_site.readers import limits, pool
+from topictree_site.readers import children, limits, pool
 from topictree_site.readers.entries import list_entries
 from topictree_site.readers.limits import MB, Limits
 
@@ -14,11 +14,11 @@ CAPPED = Limits(memory_bytes=400 * MB)
 
 def causes(source, chosen=CAPPED):
     readings = pool.read_entries(list_entries(source, print), chosen)
-    return {record.id: record.problem for _, record, *_ in readings if record}
+    return {record.id: record.problem for record in pool.records_of(readings, id)}
 
 
 def test_a_parser_that_hangs_crashes_or_hoards_costs_one_file(drive, monkeypatch):
-    monkeypatch.setattr(pool, "CHILD_MODULE", "tests.intake.unruly_child")
+    monkeypatch.setattr(children, "CHILD_MODULE", "tests.intake.unruly_child")
     good = {f"{number}.txt": "fine" for number in range(9)}
     bad = {"1a.txt": "hang", "3a.txt": "crash", "5a.zip": samples.archive({"in.txt": "hoard"})}
     assert causes(samples.write(drive, good | bad), CAPPED._replace(seconds=3)) == {
@@ -30,7 +30,7 @@ def test_a_parser_that_hangs_crashes_or_hoards_costs_one_file(drive, monkeypatch
 
 
 def test_a_child_that_cannot_start_is_not_blamed_on_the_files(drive, monkeypatch):
-    monkeypatch.setattr(pool, "CHILD_MODULE", "no_such_module")
+    monkeypatch.setattr(children, "CHILD_MODULE", "no_such_module")
     with pytest.raises(ChildProcessError):
         causes(samples.write(drive, {"a.txt": "fine"}))
 

@@ -28,7 +28,7 @@ def upload(client_of, editor, collection, run_jobs):
     return send
 
 
-def test_the_same_name_again_is_a_new_version_and_nothing_stays_staged(upload, settings):
+def test_the_same_name_again_is_a_new_version_and_nothing_stays_staged(transactional_db, upload, settings):
     upload({"a.txt": b"one", "b.txt": b"two", "empty.txt": b""})
     page = upload({"a.txt": b"changed"})
     assert (page.context["report"].updated, page.context["report"].gone) == (1, 0)
@@ -77,7 +77,7 @@ def test_a_source_must_exist_and_not_be_the_sites_own_data(client_of, admin, col
     assert not Report.objects.exists()
 
 
-def test_abandoned_uploads_are_cleared_after_a_day(editor, settings):
+def test_abandoned_uploads_are_cleared_after_a_day(transactional_db, editor, settings):
     for name in ("old.txt", "new.txt"):
         stage(editor, uuid4(), SimpleUploadedFile(name, b"text"))
     StagedFile.objects.filter(path="old.txt").update(created_at=timezone.now() - timedelta(days=2))

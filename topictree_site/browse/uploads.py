@@ -4,6 +4,7 @@ from typing import Any
 from uuid import uuid4
 
 from django import forms
+from django.conf import settings
 from django.db.models.functions import Length
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,11 +16,9 @@ from topictree_site.library.errors import Refused
 from topictree_site.library.folders import trails
 from topictree_site.library.guards import Request, editor_required
 from topictree_site.library.models import Collection, Folder
-from topictree_site.readers.limits import GB
 from topictree_site.workflows.importing.models import DateOrder, Report
 from topictree_site.workflows.importing.uploads import stage, start_upload
 
-LARGEST_UPLOAD = GB
 _OFFERED_FOLDERS = 300
 _RECENT_UPLOADS = 5
 
@@ -89,7 +88,7 @@ def upload(request: Request, collection_id: int) -> HttpResponse:
     context = {
         "collection": collection,
         "form": form,
-        "largest": LARGEST_UPLOAD,
+        "largest": settings.LARGEST_UPLOAD,
         "reports": recent.for_listing()[:_RECENT_UPLOADS],
     }
     return render(request, "importing/upload.html", context)

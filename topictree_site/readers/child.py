@@ -1,13 +1,20 @@
 """The process in which files are parsed, under limits of time and memory."""
 
+import gc
+import pickle
 import resource
 import signal
 import sys
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from typing import Any
 
-from .files import read_entry
 from .limits import Limits
+
+# After this long, the rest of a bundle is handed back, so that slow files are spread over all children.
+_LONGEST_BUNDLE_SECONDS = 0.25
 
 
 def confine(limits: Limits) -> None:
@@ -21,18 +28,35 @@ def confine(limits: Limits) -> None:
 
 
 def serve(connection: Connection) -> None:
-    limits: Limits = connection.recv()
+    """Answers each bundle with the seconds that it took, or with an error of the machine."""
+    work, limits = connection.recv()
     confine(limits)
-    connection.send("ready")
+    gc.freeze()
+    connection.send(0.0)
     while True:
-        entry, scratch = connection.recv()
-        signal.setitimer(signal.ITIMER_REAL, limits.seconds)
+        bundle = connection.recv()
         try:
-            answer: object = read_entry(entry, scratch, limits)
+            outcome: float | OSError = _work_off(bundle, work, limits)
         except OSError as error:
-            answer = error
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        connection.send(answer)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            outcome = error
+        connection.send(outcome)
+
+
+def _work_off(bundle: str, work: Callable[[Any], object], limits: Limits) -> float:
+    started = time.monotonic()
+    with open(bundle, "r+b") as file:
+        tasks = pickle.load(file)
+        for task in tasks:
+            signal.setitimer(signal.ITIMER_REAL, limits.seconds)
+            answer = work(task)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            # Each at once, so that after a crash the first task without an answer is the one to blame.
+            file.write(pickle.dumps(answer, pickle.HIGHEST_PROTOCOL))
+            file.flush()
+            if time.monotonic() - started > _LONGEST_BUNDLE_SECONDS:
+                break
+    return time.monotonic() - started
 
 
 if __name__ == "__main__":

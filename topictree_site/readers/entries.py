@@ -20,7 +20,7 @@ _LITTER = re.compile(
     r"|@eadir|\.snapshots?|__pycache__|\.localized|icon\r|~\$.*|\._.*|\.~lock\..*#|~.*\.tmp",
     re.IGNORECASE,
 )
-_ENCRYPTED, _UTF8_NAMES = 0x1, 0x800
+ENCRYPTED, _UTF8_NAMES = 0x1, 0x800
 _UNICODE_PATH = 0x7075
 # Every member costs a document, however small it is.
 _LEAST_MEMBER_COST = 16 * 1024
@@ -125,9 +125,10 @@ def list_members(location: str, allowance: int, on_litter: Callable[[], None]) -
             members = archive.infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise Unreadable("damaged", str(error)) from error
-    if any(member.flag_bits & _ENCRYPTED for member in members):
+    filled = [member for member in members if member.file_size]
+    if filled and all(member.flag_bits & ENCRYPTED for member in filled):
         raise Unreadable("password")
-    cost = sum(max(member.file_size, _LEAST_MEMBER_COST) for member in members)
+    cost = sum(map(_cost, members))
     if cost > allowance:
         raise Unreadable("expands")
     claim = claims_in_memory()
@@ -141,7 +142,7 @@ def list_members(location: str, allowance: int, on_litter: Callable[[], None]) -
             continue
         folder, _, name = path.rpartition("/")
         # Sharing out what is left keeps all depths together within the allowance.
-        share = (allowance - cost) * max(member.file_size, _LEAST_MEMBER_COST) // cost
+        share = (allowance - cost) * _cost(member) // cost
         entries.append(
             Entry(
                 unique(path, claim),
@@ -149,13 +150,21 @@ def list_members(location: str, allowance: int, on_litter: Callable[[], None]) -
                 name,
                 location,
                 member.file_size,
-                f"{member.file_size}:{member.CRC:x}",
+                member_stamp(member),
                 "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*member.date_time),
                 member=index,
                 allowance=max(1, share),
             )
         )
     return entries
+
+
+def member_stamp(member: zipfile.ZipInfo) -> str:
+    return f"{member.file_size}:{member.CRC:x}"
+
+
+def _cost(member: zipfile.ZipInfo) -> int:
+    return max(member.file_size, member.compress_size, _LEAST_MEMBER_COST)
 
 
 def _member_names(members: list[zipfile.ZipInfo]) -> list[str]:

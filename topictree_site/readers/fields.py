@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
+_ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
 _LINE_ENDS = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _BLANK_LINES = re.compile(r"\n\n\n+")
@@ -19,10 +20,17 @@ def _printable(text: str) -> str:
 
 def plain_characters(text: str) -> str:
     """With one kind of line end and of space, and nothing that a database would refuse."""
-    text = text.replace("\r\n", "\n").replace("\xa0", " ")
-    if text.replace("\n", "").replace("\t", "").isprintable():  # far quicker than the patterns
-        return text
-    return _printable(_LINE_ENDS.sub("\n", text))
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+    text = text.replace("\xa0", " ")
+    return text if _is_plain(text) else _printable(_LINE_ENDS.sub("\n", text))
+
+
+def _is_plain(text: str) -> bool:
+    """Far quicker than the patterns, which most texts do not need."""
+    if text.isascii():
+        return len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text)
+    return text.replace("\n", "").replace("\t", "").isprintable()
 
 
 def one_line(value: str) -> str:

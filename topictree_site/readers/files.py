@@ -1,11 +1,7 @@
 """Read one file into a record, and find the files inside it. This runs in a child process."""
 
-import errno
-import os
-import shutil
-import zipfile
+from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -15,20 +11,21 @@ from .entries import Entry, list_members
 from .fields import clean_text, distinct, one_line
 from .identify import ending_of, identify
 from .limits import (
-    ARCHIVE_BYTES,
     DEFAULT_LIMITS,
     MB,
     NESTING,
+    STORED_BYTES,
     TEXT_CHARACTERS,
     Limits,
     expansion_allowance,
     off_the_clock,
 )
 from .parsed import Parsed
-from .problems import Unreadable
+from .problems import Unreadable, raise_if_disk_full
 from .record import Record
 from .sources import claims_in_memory, unique
 from .titles import choose_title, is_nobody
+from .unpacking import LeftPacked, unpack
 
 _MOST_NAMES = 200
 
@@ -37,18 +34,16 @@ class Outcome(NamedTuple):
     record: Record | None  # none for a container that was opened
     parts: list[Entry]
     litter: int = 0
+    prepared: object = None
 
 
 def name_only(entry: Entry, original: str = "", cause: str = "", detail: str = "") -> Record:
     """The record of a file of which nothing but the outside is known."""
-    modified = entry.modified
-    if not isinstance(modified, str):
-        modified = iso(datetime.fromtimestamp(min(max(modified, 0), 2**33), UTC))
     return Record(
         entry.path,
         choose_title(Parsed(), entry.name),
         folder=entry.folder,
-        modified=stored_date(modified),
+        modified=_date_saved(entry),
         type=ending_of(entry.name),
         filename=entry.name,
         original=original,
@@ -57,59 +52,65 @@ def name_only(entry: Entry, original: str = "", cause: str = "", detail: str = "
     )
 
 
+def read_task(task: tuple[Entry, str], limits: Limits, prepare: Callable[[Record], object] | None) -> Outcome:
+    outcome = read_entry(*task, limits)
+    return outcome._replace(prepared=prepare(outcome.record)) if prepare and outcome.record else outcome
+
+
 def read_entry(entry: Entry, scratch: str, limits: Limits) -> Outcome:
     """Never fails for a fault of the file. What is unpacked gets names that start as `scratch`."""
     original = ""
     try:
-        is_container = ending_of(entry.name) in ("zip", "mbox", "mbx")
-        if entry.size > (ARCHIVE_BYTES if is_container else limits.file_bytes):
-            raise Unreadable("too_large")
-        location = _unpack(entry, scratch) if entry.member >= 0 else entry.location
+        if entry.size > STORED_BYTES:
+            raise Unreadable("too_large_to_store")
+        location = entry.location
+        if entry.member >= 0:
+            with off_the_clock(limits.seconds + entry.size / MB):
+                unpack(entry, location := scratch)
         head = _head(location)
         original = location
         if not head:
             raise Unreadable("empty")
-        return _read(entry, location, head, scratch)
+        reader, kind = identify(entry.name, head)
+        if reader == "archive":
+            return _members(entry, location)
+        if entry.size > limits.file_bytes and reader != "mailbox":
+            raise Unreadable("too_large")
+        return _read(entry, location, reader, kind, scratch)
+    except LeftPacked as error:
+        record = name_only(entry, scratch, error.cause, error.detail)
+        record.filename += ".zip"
+        return Outcome(record, [])
     except Unreadable as error:
         cause, detail = error.cause, error.detail
     except MemoryError:
         cause, detail = "memory", ""
     except Exception as error:  # Each parser has its own ways to fail on a bad file.
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise
+        raise_if_disk_full(error)
         cause, detail = "damaged", str(error).replace(original or entry.location, entry.name)
     return Outcome(name_only(entry, original, cause, detail), [])
 
 
+def _date_saved(entry: Entry) -> str:
+    if isinstance(entry.modified, str):
+        return stored_date(entry.modified)
+    return stored_date(iso(datetime.fromtimestamp(min(max(entry.modified, 0), 2**33), UTC)))
+
+
 def _head(location: str) -> bytes:
     try:
-        with open(location, "rb") as file:
+        with open(location, "rb", buffering=0) as file:
             return file.read(1024)
     except OSError as error:
         raise Unreadable("inaccessible", error.strerror or "") from error
 
 
-_open_archive = lru_cache(maxsize=NESTING)(zipfile.ZipFile)
-
-
-def _unpack(entry: Entry, target: str) -> str:
-    archive = _open_archive(entry.location)
-    member = archive.infolist()[entry.member]
-    # The name appears only once the file is whole, so that half of one is never stored.
-    with archive.open(member) as packed, open(f"{target}.part", "wb") as file:
-        shutil.copyfileobj(packed, file)
-    os.rename(f"{target}.part", target)
-    return target
-
-
-def _read(entry: Entry, location: str, head: bytes, scratch: str) -> Outcome:
-    reader, kind = identify(entry.name, head)
-    if reader == "archive":
-        return _members(entry, location)
+def _read(entry: Entry, location: str, reader: str, kind: str, scratch: str) -> Outcome:
     parsed: Parsed = import_module(f"{__package__}.formats.{reader}").read(Path(location))
-    record = name_only(entry, location)
-    record.type = kind
-    record.modified = stored_date(parsed.modified) or record.modified
+    modified = stored_date(parsed.modified) or _date_saved(entry)
+    title = choose_title(parsed, entry.name)
+    record = Record(entry.path, title, folder=entry.folder, modified=modified, type=kind)
+    record.filename, record.original = entry.name, location
     if entry.depth < NESTING:
         parts = _parts(entry, parsed, record.modified, scratch)
     else:
@@ -117,7 +118,6 @@ def _read(entry: Entry, location: str, head: bytes, scratch: str) -> Outcome:
         parsed.problem = "nested" if any(parsed.parts) else parsed.problem
     if parsed.only_parts and parts:
         return Outcome(None, parts)
-    record.title = choose_title(parsed, entry.name)
     record.stored_title = one_line(parsed.title)
     record.authors = [name for name in distinct(parsed.authors) if not is_nobody(name)]
     record.authors = record.authors[:_MOST_NAMES]

@@ -51,23 +51,21 @@ def read_json_lines(
         )
 
 
-def _record(line: bytes | str) -> Record:
+def _record(line: str) -> Record:
     try:
         row = orjson.loads(line)
     except orjson.JSONDecodeError:  # perhaps cut from an array, comma and all
-        row = orjson.loads(line.rstrip()[:-1] if line.rstrip()[-1:] in (b",", ",") else line)
+        row = orjson.loads(line.rstrip()[:-1] if line.rstrip()[-1:] == "," else line)
     if not isinstance(row, dict) or not (record := make_record(row)).title:
-        raise json.JSONDecodeError("expected an object with a title or content", "", 0)
+        raise json.JSONDecodeError(gettext_noop("expected an object with a title or content"), "", 0)
     return record
 
 
-def _lines(path: Path, progress: Callable[[float], None]) -> Iterator[Any]:
+def _lines(path: Path, progress: Callable[[float], None]) -> Iterator[str]:
     size = max(1, path.stat().st_size)
     with path.open("rb") as file:
         try:
-            for number, line in enumerate(iter(partial(_stream(file).readline, LINE_BYTES), None)):
-                if not line:
-                    return
+            for number, line in enumerate(iter(partial(_stream(file).readline, LINE_BYTES), "")):
                 if len(line) == LINE_BYTES:
                     raise SourceError(
                         gettext_noop("Line %(line)d of %(name)s is longer than %(limit)d MB."),
@@ -86,17 +84,21 @@ def _lines(path: Path, progress: Callable[[float], None]) -> Iterator[Any]:
             ) from error
 
 
-def _stream(file: io.BufferedReader) -> IO[Any]:
+def _stream(file: io.BufferedReader) -> IO[str]:
     stream: Any = file
     if file.peek(2)[:2] == b"\x1f\x8b":
         stream = io.BufferedReader(gzip.GzipFile(fileobj=file), MB)
     encoding = json.detect_encoding(stream.peek(4)[:4])
     is_array = stream.peek(16)[:16].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"[")
-    if encoding != "utf-8":
-        stream = io.TextIOWrapper(stream, encoding)
-    return _array_as_lines(stream.read(TABLE_BYTES)) if is_array else stream
+    # Any line end will do, and a byte that is not of the encoding spoils only its own line.
+    text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+    if not is_array:
+        return text
+    array = text.read(TABLE_BYTES)
+    text.detach()  # or the file would be closed with it
+    return _array_as_lines(array)
 
 
-def _array_as_lines(text: bytes | str) -> IO[bytes]:
+def _array_as_lines(text: str) -> IO[str]:
     """Many programs export one JSON array instead."""
-    return io.BytesIO(b"\n".join(map(orjson.dumps, orjson.loads(text))))
+    return io.TextIOWrapper(io.BytesIO(b"\n".join(map(orjson.dumps, orjson.loads(text)))), "utf-8")

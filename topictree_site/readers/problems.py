@@ -1,5 +1,6 @@
 """What can go wrong with a source or a file, in words for the person who imports it."""
 
+import errno
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,7 +18,10 @@ CAUSES = {
     "no_text": gettext_noop("It contains no text."),
     "needs_ocr": gettext_noop("It is a scan. Install Tesseract to read its text."),
     "cut": gettext_noop("It is very long, so only its beginning was read."),
-    "too_large": gettext_noop("It is over the size limit, so only its name was taken."),
+    "too_large": gettext_noop("It is over the size limit for reading, so it was stored without its text."),
+    "too_large_to_store": gettext_noop("It is over the size limit for storing, so only its name was taken."),
+    "no_room": gettext_noop("The server has no room for it, so only its name was taken. The next import tries again."),
+    "left_packed": gettext_noop("It is damaged or packed in an unknown way, so it was kept as a ZIP file of its own."),
     "expands": gettext_noop("It unpacks to more than the limit, so it was not opened."),
     "nested": gettext_noop("It lies inside too many archives or mails, so it was not opened."),
     "pixels": gettext_noop("The picture has more pixels than the limit."),
@@ -35,6 +39,10 @@ CAUSES = {
     "bad_date": gettext_noop("Its date is not clear and was left out. Write it as YYYY-MM-DD."),
     "repeated_id": gettext_noop("Its id was already used, so it was given another."),
 }
+
+
+# The file is there but could not be had this time; it is tried again by the next import.
+PASSING_CAUSES = ("inaccessible", "in_use", "no_room")
 
 
 class Problem(NamedTuple):
@@ -73,3 +81,9 @@ class Unreadable(Exception):
         super().__init__(cause, detail)
         self.cause = cause
         self.detail = detail
+
+
+def raise_if_disk_full(error: Exception) -> None:
+    """That is no fault of the file."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        raise error

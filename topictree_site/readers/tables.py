@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 import orjson
 
+from .children import child_command, child_environment
 from .columns import make_record, match_columns
 from .dates import DAY_FIRST, MONTH_FIRST, AmbiguousDate, order_shown_by, parse_date
 from .decoding import decode
 from .fields import clean_text
 from .limits import MB, TABLE_BYTES
-from .pool import child_command, child_environment
 from .problems import CAUSES, OnProblem, Problem, SourceError, Unreadable, gettext_noop
 from .record import Record
 from .sources import claims_in_memory, unique

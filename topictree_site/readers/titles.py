@@ -1,12 +1,15 @@
 """Choose a document's title from what it stores, its first heading and its file name."""
 
 import re
+from collections.abc import Callable, Sequence
 
 from .fields import one_line
 from .parsed import Parsed
 
 LONGEST_HEADING = 200
 _LONGEST_TITLE = 500
+_OPENING_LINES = 12
+_HEADING_TO_BODY = 1.15
 
 _JUNK = re.compile(
     r"""
@@ -24,6 +27,12 @@ _JUNK = re.compile(
     | [a-z]:\\.* | (?:img|dsc[nf]?|skm\w*)[ _-]?\d+ | .*\ digital\ camera | [\W_]*
     """,
     re.IGNORECASE | re.VERBOSE,
+)
+# What a program calls a new document: "Slide 1". Unlike other junk, it at least says what the file is.
+_NUMBERED_DEFAULT = re.compile(r"[^\W\d_]+ ?\d{1,2}")
+_VAGUE_NAME = re.compile(
+    r"(?:[\W_]|test|sample|example|misc|various|new|copy|untitled|temp|tmp|file|scan|ocr|pdf|(?:doc|ppt|xls)x?+)++",
+    re.IGNORECASE,
 )
 _NOBODY = re.compile(
     r"(?:microsoft office|windows|word)[ -](?:user|benutzer|anwender)|user|benutzer|unknown"
@@ -50,4 +59,20 @@ def choose_title(parsed: Parsed, filename: str) -> str:
         return heading
     stem, _, ending = filename.rpartition(".")
     is_ending = len(ending) <= 8 and ending.isalnum() and not ending.isdigit()
-    return one_line(stem.replace("_", " ") if is_ending else "") or filename
+    name = one_line(stem.replace("_", " ") if is_ending else "") or filename
+    return stored if _NUMBERED_DEFAULT.fullmatch(stored) and _VAGUE_NAME.fullmatch(name) else name
+
+
+def largest_opening_lines(lines: Sequence[str], size_of: Callable[[int], float]) -> str:
+    """The opening lines in the largest type, if that stands out from the body. `size_of` takes a line's index."""
+    if len(lines) < 2:
+        return ""
+    sizes = [size_of(index) for index in range(min(len(lines), _OPENING_LINES))]
+    largest = max(sizes)
+    body = sorted(map(size_of, range(1, len(lines), len(lines) // 8 + 1)))
+    if largest < body[(len(body) - 1) // 2] * _HEADING_TO_BODY:
+        return ""
+    start = end = sizes.index(largest)
+    while end < len(sizes) and sizes[end] >= largest * 0.97:
+        end += 1
+    return " ".join(lines[start:end])

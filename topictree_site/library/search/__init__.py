@@ -9,7 +9,6 @@ from topictree_site.library.search.index import (
     create_index,
     drop_index,
     index_documents,
-    search_fields,
     unindex_documents,
 )
 
@@ -18,6 +17,5 @@ __all__ = [
     "create_index",
     "drop_index",
     "index_documents",
-    "search_fields",
     "unindex_documents",
 ]

@@ -1,22 +1,30 @@
 """Writing the index."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from django.db import connection, transaction
-
 from topictree_site.library.search import postgresql, sqlite
-from topictree_site.library.search.terms import spaced_terms
+from topictree_site.library.search.terms import field_terms
 
 if TYPE_CHECKING:
     from topictree_site.library.models import Document
 
+#: What the index holds of one document: its rows, without the id.
+IndexRows = Sequence[Sequence[str]]
+
 _IDS_A_STATEMENT = 500
 
 
-def backend() -> ModuleType:
-    return sqlite if connection.vendor == "sqlite" else postgresql
+def _connection() -> Any:
+    # Not at the top: the processes that read files call `index_rows`, and start far sooner without Django.
+    from django.db import connection
+
+    return connection
+
+
+def backend(vendor: str = "") -> ModuleType:
+    return sqlite if (vendor or _connection().vendor) == "sqlite" else postgresql
 
 
 def create_index(apps: Any = None, schema_editor: Any = None) -> None:
@@ -27,23 +35,30 @@ def drop_index(apps: Any = None, schema_editor: Any = None) -> None:
     _execute(["DROP TABLE library_search"])
 
 
-def index_documents(documents: Iterable["Document"], fields: Iterable[list[str]] | None = None) -> None:
-    """Adds or replaces saved documents. Have their `text` loaded, or each costs a query.
+def index_rows(vendor: str, fields: Sequence[str]) -> IndexRows:
+    """For the `field_terms` of a document, on this kind of database."""
+    return [row[1:] for row in backend(vendor).rows(0, fields)]
 
-    Their `search_fields` can be worked out beforehand, outside the write transaction.
-    """
-    documents = list(documents)
-    index = backend()
-    pairs = zip(documents, map(search_fields, documents) if fields is None else fields, strict=True)
-    rows = [row for document, found in pairs for row in index.rows(document.pk, found)]
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        unindex_documents(document.pk for document in documents)
-        cursor.executemany(index.INSERT, rows)
+
+def add_to_index(documents: Mapping[int, IndexRows]) -> None:
+    """For documents, by id, that are not in the index. Call it in the transaction that stores them."""
+    with _connection().cursor() as cursor:
+        cursor.executemany(backend().INSERT, [(pk, *row) for pk, rows in documents.items() for row in rows])
+
+
+def index_documents(documents: Iterable["Document"]) -> None:
+    """Adds or replaces saved documents. Have their `text` loaded, or each costs a query."""
+    from django.db import transaction
+
+    rows = {document.pk: index_rows(_connection().vendor, _fields_of(document)) for document in documents}
+    with transaction.atomic(savepoint=False):
+        unindex_documents(rows)
+        add_to_index(rows)
 
 
 def unindex_documents(ids: Iterable[int]) -> None:
     ids = list(ids)
-    with connection.cursor() as cursor:
+    with _connection().cursor() as cursor:
         for start in range(0, len(ids), _IDS_A_STATEMENT):
             batch = ids[start : start + _IDS_A_STATEMENT]
             marks = ", ".join(["%s"] * len(batch))
@@ -56,23 +71,12 @@ def compact_index() -> None:
 
 
 def _execute(statements: Iterable[str]) -> None:
-    with connection.cursor() as cursor:
+    with _connection().cursor() as cursor:
         for statement in statements:
             cursor.execute(statement)
 
 
-def search_fields(document: "Document") -> list[str]:
-    """The terms of each of the index's fields. The document need not be saved."""
-
-    def listed(*texts: str) -> str:
-        # The spacer keeps a phrase within one name.
-        return " _ ".join([spaced_terms(text, document.language) for text in texts if text])
-
-    attributes = document.text.attributes.values()
-    further = [text for value in attributes for text in ([value] if isinstance(value, str) else value)]
-    return [
-        listed(document.title),
-        listed(*document.authors),
-        listed(*document.tags),
-        listed(document.text.content, document.filename, *further),
-    ]
+def _fields_of(document: "Document") -> list[str]:
+    own = {"title": document.title, "authors": document.authors, "tags": document.tags}
+    attributes = document.text.attributes | own | {"content": document.text.content}
+    return field_terms(document.language, attributes, document.filename)

@@ -6,16 +6,17 @@ language, so each document is matched by the rules of its own and by no other's.
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from clustering.languages import STEMMED_LANGUAGES
+from clustering.languages import STEMMED_LANGUAGES, stem_words
 from clustering.text import stems
 
 LANGUAGES = STEMMED_LANGUAGES
 FIELDS = ("title", "authors", "tags", "content")
 LONGEST_TERM = 64
-_MOST_KNOWN_CHUNKS = 150_000
+_MOST_KNOWN_CHUNKS = 200_000
+_AROUND_WORDS = ".,;:!?()[]\"'*`"
 
 # Where words are not spaced, a segmenter may cut a query otherwise than the text. So each character
 # is a term, and a word is a phrase of them.
@@ -43,27 +44,50 @@ def without_accents(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 
-class _KnownChunks(dict[str, str]):
-    """The terms of each run of non-spaces in one language. Nearly all have been seen before."""
-
-    def __init__(self, language: str) -> None:
-        self.language = language
-
-    def __missing__(self, chunk: str) -> str:
-        found = " ".join(stems(chunk, self.language))
-        if not found.isascii():
-            found = _UNSPACED_CHARACTER.sub(r" \g<0> ", without_accents(found))
-        found = " ".join([f"{stem[:LONGEST_TERM]}_{self.language}" for stem in found.split()])
-        if len(chunk) <= LONGEST_TERM and len(self) < _MOST_KNOWN_CHUNKS:
-            self[chunk] = found
-        return found
-
-
-_KNOWN = {language: _KnownChunks(language) for language in LANGUAGES}
+# For each language, the terms of each run of non-spaces. Nearly all in a text have been seen before.
+_KNOWN: dict[str, dict[str, str]] = {language: {} for language in LANGUAGES}
 
 
 def spaced_terms(text: str, language: str) -> str:
-    return " ".join(map(_KNOWN[index_language(language)].__getitem__, text.split()))
+    language = index_language(language)
+    known, chunks = _KNOWN[language], text.split()
+    found = list(map(known.get, chunks))
+    if unknown := [index for index, spaced in enumerate(found) if spaced is None]:
+        new = _terms_of({chunks[index] for index in unknown}, language)
+        for index in unknown:
+            found[index] = new[chunks[index]]
+        if len(known) > _MOST_KNOWN_CHUNKS:
+            known.clear()
+        known.update(pair for pair in new.items() if len(pair[0]) <= LONGEST_TERM)
+    return " ".join(found)  # type: ignore[arg-type]
+
+
+def _terms_of(chunks: Iterable[str], language: str) -> dict[str, str]:
+    found, single_words = {}, {}
+    for chunk in chunks:
+        word = chunk.strip(_AROUND_WORDS)
+        if word.isascii() and word.isalnum():  # most are, and need no tokeniser
+            single_words[chunk] = word.lower()
+        else:
+            found[chunk] = _spelled(" ".join(stems(chunk, language)), language)
+    for chunk, stem in zip(single_words, stem_words(list(single_words.values()), language), strict=True):
+        found[chunk] = f"{stem[:LONGEST_TERM]}_{language}" if stem and stem.isascii() else _spelled(stem, language)
+    return found
+
+
+def _spelled(spaced_stems: str, language: str) -> str:
+    if not spaced_stems.isascii():
+        spaced_stems = _UNSPACED_CHARACTER.sub(r" \g<0> ", without_accents(spaced_stems))
+    return " ".join([f"{stem[:LONGEST_TERM]}_{language}" for stem in spaced_stems.split()])
+
+
+def field_terms(language: str, attributes: Mapping[str, str | Sequence[str]], filename: str) -> list[str]:
+    """The terms of each of FIELDS. The file's name and further attributes count as content."""
+    values = {name: [value] if isinstance(value, str) else value for name, value in attributes.items()}
+    further = [text for name, texts in values.items() if name not in FIELDS for text in texts]
+    values["content"] = [*values["content"], filename, *further]
+    # The spacer keeps a phrase within one name.
+    return [" _ ".join([spaced_terms(text, language) for text in values[name] if text]) for name in FIELDS]
 
 
 def terms(text: str, language: str) -> list[str]:

@@ -7,17 +7,19 @@ from email.message import EmailMessage
 from email.utils import format_datetime, formataddr
 from typing import Any
 
+from compressed_rtf import decompress
 from oxmsg import Message
 from oxmsg.attachment import Attachment
 from oxmsg.storage import Storage
 
 from ..fields import one_line
 from ..parsed import Parsed, Part
-from . import html
+from . import html, rtf
 from .mail import sender_names
 
 _SUBMIT_TIME = 0x0039
 _SENDER_NAME = 0x0C1A
+_RTF_BODY = 0x1009
 _DISPLAY_NAME = 0x3001
 _ATTACHMENT_FLAGS, _SHOWN_IN_BODY = 0x3714, 4
 _INNER_ITEM = "__substg1.0_3701000D"
@@ -33,7 +35,7 @@ def read_storage(storage: Any) -> Parsed:
     sender = message.properties.str_prop_value(_SENDER_NAME)
     parts = list(_attachments(storage))
     return Parsed(
-        message.body or html.parse(message.html_body or "").content,
+        _text(message),
         message.subject,
         authors=[sender] if sender else sender_names(message.sender or ""),
         modified=message.properties.date_prop_value(_SUBMIT_TIME) or message.sent_date,
@@ -41,6 +43,14 @@ def read_storage(storage: Any) -> Parsed:
         trust_title=True,
         needs_text=not parts,
     )
+
+
+def _text(message: Any) -> str:
+    """Outlook keeps any of three renderings of the body."""
+    if text := (message.body or "").strip() or html.parse(message.html_body or "").content:
+        return text
+    packed = message.properties.binary_prop_value(_RTF_BODY)
+    return rtf.parse(decompress(packed)).content if packed else ""
 
 
 def _attachments(storage: Any) -> Iterator[Part]:

@@ -4,7 +4,6 @@ import re
 from contextlib import closing
 from math import hypot
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import pypdfium2
@@ -15,14 +14,12 @@ from ..fields import split_authors, split_tags
 from ..limits import OCR_PAGES, OCR_SECONDS_A_PAGE, TEXT_CHARACTERS, off_the_clock
 from ..parsed import Parsed
 from ..problems import Unreadable
-from ..titles import is_junk
+from ..titles import is_junk, largest_opening_lines
 
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)(?:([+-]\d\d)'?(\d\d)|(Z))?)?")
 # A scanner's stamp or a page number is no text layer.
 _FEWEST_CHARACTERS = 40
 _OCR_SCALE = 250 / 72
-_OPENING_LINES = 12
-_HEADING_TO_BODY = 1.15
 
 
 def read(path: Path) -> Parsed:
@@ -88,28 +85,17 @@ def _recognise(page: Any, number: int, parsed: Parsed) -> str:
 
 
 def _heading(layer: Any, text: str) -> str:
-    """The opening lines in the largest type, if that stands out from the body."""
     lines = list(re.finditer(r"\w[^\r\n]*", text))
-    if len(lines) < 2:
-        return ""
 
-    def height(line: re.Match[str]) -> float:
-        index = raw.FPDFText_GetCharIndexFromTextIndex(layer, line.start())
+    def height(line: int) -> float:
+        index = raw.FPDFText_GetCharIndexFromTextIndex(layer, lines[line].start())
         if index < 0:
             return 0
         matrix = raw.FS_MATRIX()
         raw.FPDFText_GetMatrix(layer, index, matrix)
         return round(raw.FPDFText_GetFontSize(layer, index) * hypot(matrix.c, matrix.d), 1)
 
-    heights = [height(line) for line in lines[:_OPENING_LINES]]
-    largest = max(heights)
-    body = median(map(height, lines[1 :: len(lines) // 8 + 1]))
-    if largest < body * _HEADING_TO_BODY:
-        return ""
-    start = end = heights.index(largest)
-    while end < len(heights) and heights[end] >= largest * 0.97:
-        end += 1
-    return " ".join(line[0] for line in lines[start:end])
+    return largest_opening_lines([line[0] for line in lines], height)
 
 
 def _date(value: str) -> str:

@@ -2,30 +2,41 @@
 
 import hashlib
 import os
+from collections.abc import Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from typing import NamedTuple
 
 import orjson
+from django.conf import settings
+from django.db import connection
 
-from topictree_site.library.originals import discard_unused, store_original
+from topictree_site.library.originals import store_original
+from topictree_site.readers.entries import Entry
+from topictree_site.readers.limits import has_room
+from topictree_site.readers.pool import Reading, read_entries
 from topictree_site.readers.record import Record
+from topictree_site.workflows.importing.analysis import Analysis, analyse_record
+from topictree_site.workflows.importing.staging import LocalCopies, is_storage_local
+
+_TRANSFERS = 8  # to a remote storage at once
 
 
 @dataclass(slots=True)
 class Arrival:
     record: Record
+    analysis: Analysis | None = None
     original: str = ""  # the digest of the stored file
     size: int = 0
     fingerprint: str = ""
-    analysis: bytes = b""
-    language: str = ""
 
-    def analyse(self) -> None:
-        # Imported here, so that an import that finds nothing new never loads the analyser.
-        from clustering.resources import analyse
-
-        resource = analyse("", self.record.attributes(), self.record.modified)
-        self.analysis, self.language = resource.dumps(), resource.language
+    def analysed(self) -> Analysis:
+        if self.analysis is None:
+            self.analysis = analyse_record(connection.vendor, self.record)
+        return self.analysis
 
     @property
     def modified(self) -> datetime | None:
@@ -37,14 +48,42 @@ class Arrival:
         return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def receive(record: Record) -> Arrival:
-    """Stores the record's original, which is only there until the next record is read."""
+class Step(NamedTuple):
+    """One step in taking in a file of the source, which may hold many documents."""
+
+    path: str
+    stamp: str
+    arrival: Arrival | None
+    finished: bool  # nothing more will come from this file
+    litter: int
+
+
+def take_in(entries: Iterable[Entry], copies: LocalCopies) -> Generator[list[Step], None, None]:
+    """Reads, analyses and stores the files. A group of steps, perhaps empty, comes at least twice a second."""
+    groups = read_entries(map(copies.local, entries), prepare=partial(analyse_record, connection.vendor))
+    with closing(groups), ThreadPoolExecutor(_TRANSFERS) as transfers:
+        for readings in groups:
+            steps = list(map(_step, readings) if is_storage_local() else transfers.map(_step, readings))
+            for reading in readings:
+                if reading.finished:
+                    copies.release(reading.file)
+            yield steps
+
+
+def _step(reading: Reading) -> Step:
+    arrival = reading.record and receive(reading.record, reading.prepared)
+    return Step(reading.file.path, reading.file.stamp, arrival, reading.finished, reading.litter)
+
+
+def receive(record: Record, analysis: Analysis | None = None) -> Arrival:
+    """Stores the record's original, which is only there for now."""
     record.title = record.title[:500]
     record.type = record.type.replace("\0", "")[:100]
     record.content = record.content.replace("\0", "")
-    arrival = Arrival(record)
+    arrival = Arrival(record, analysis)
     if record.original:
         _keep_original(arrival)
+        record.original = ""
     said = [
         *(record.title, record.authors, record.tags, record.content, record.folder, record.type),
         *(record.extra, record.filename, record.problem, arrival.original),
@@ -64,10 +103,11 @@ def _keep_original(arrival: Arrival) -> None:
         return
     with file:
         before = os.fstat(file.fileno())
-        digest = store_original(file)
+        if not has_room(settings.DATA_DIR, 2 * before.st_size):  # a large file is copied before it is stored
+            record.problem, record.detail = "no_room", ""
+            return
+        arrival.original = store_original(file)
         after = os.fstat(file.fileno())
-    if (before.st_size, before.st_mtime_ns) == (after.st_size, after.st_mtime_ns):
-        arrival.original, arrival.size = digest, after.st_size
-    else:
-        discard_unused([digest])
+    arrival.size = after.st_size
+    if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
         record.problem, record.detail = "in_use", ""

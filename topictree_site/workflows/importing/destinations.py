@@ -1,10 +1,19 @@
 """Where the documents of a source go, and which stored documents they may replace."""
 
 from collections.abc import Collection
+from pathlib import Path
 
-from topictree_site.library.folders import SourceFolders, add_folder
+from django.conf import settings
+
+from topictree_site.library.folders import add_folder
 from topictree_site.library.models import Document, DocumentQuerySet, Erasure, Folder, User
+from topictree_site.workflows.importing.mirror import Spot, line_down_to, mirrored_folders
 from topictree_site.workflows.importing.models import Source
+
+
+def own_folders() -> list[Path]:
+    """The site's own data, which no import reads."""
+    return [Path(folder).resolve() for folder in (settings.DATA_DIR, settings.MEDIA_ROOT)]
 
 
 class ServerDestination:
@@ -13,13 +22,9 @@ class ServerDestination:
     def __init__(self, source: Source, holds_files: bool) -> None:
         self.source = source
         self._holds_files = holds_files
-        self._folders = SourceFolders(source.collection)
 
-    def refresh(self) -> None:
-        self._folders.refresh()
-
-    def folder(self, path: str) -> Folder:
-        return self._folders.get(path.split("/"))
+    def folders(self, paths: Collection[str]) -> dict[str, Spot]:
+        return mirrored_folders(self.source.collection, paths)
 
     def candidates(self) -> DocumentQuerySet:
         uploads = Source.objects.exclude(upload_folder=None).values("pk")
@@ -48,21 +53,14 @@ class UploadDestination:
 
     def __init__(self, source: Source, user: User) -> None:
         self.source, self.user = source, user
-        self._found: dict[str, Folder] = {}
 
-    def refresh(self) -> None:
-        self._found = {"": Folder.objects.get(pk=self.source.upload_folder_id or 0)}
-
-    def folder(self, path: str) -> Folder:
-        names = path.split("/") if path else []
-        folder, known = self._found[""], ""
-        for name in names:
-            known = f"{known}/{name}"
-            if known not in self._found:
-                same_name = Folder.objects.visible_to(self.user).filter(parent=folder, name=name[:255])
-                self._found[known] = same_name.first() or add_folder(folder, name[:255])
-            folder = self._found[known]
-        return folder
+    def folders(self, paths: Collection[str]) -> dict[str, Spot]:
+        found = {"": Folder.objects.get(pk=self.source.upload_folder_id or 0)}
+        for path in (each for wanted in paths for each in line_down_to(wanted) if each not in found):
+            above, _, name = path.rpartition("/")
+            same_name = Folder.objects.visible_to(self.user).filter(parent=found[above], name=name[:255])
+            found[path] = same_name.first() or add_folder(found[above], name[:255])
+        return {path: Spot.of(found[path]) for path in paths}
 
     def candidates(self) -> DocumentQuerySet:
         # Not those moved elsewhere, where the new version might have more readers than it has here.

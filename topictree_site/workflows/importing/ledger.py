@@ -7,6 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from topictree_site.readers.entries import Entry
+from topictree_site.workflows.importing.packing import pack_entry, unpack_entry
 
 _TABLES = """
     PRAGMA journal_mode = OFF;
@@ -67,13 +68,11 @@ class Ledger:
         return found
 
     def postpone(self, entries: Iterable[Entry]) -> int:
-        rows = ([orjson.dumps([*entry._replace(location=_escaped(entry))])] for entry in entries)
+        rows = ([pack_entry(entry)] for entry in entries)
         return self._db.executemany("INSERT INTO pending VALUES (?)", rows).rowcount
 
     def pending(self) -> Iterator[Entry]:
-        for (row,) in self._db.execute("SELECT entry FROM pending ORDER BY rowid"):
-            entry = Entry(*orjson.loads(row))
-            yield entry._replace(location=entry.location.encode().decode("unicode_escape"))
+        return (unpack_entry(row) for (row,) in self._db.execute("SELECT entry FROM pending ORDER BY rowid"))
 
     def expect(self, documents: Iterable[Awaited]) -> None:
         self._db.executemany("INSERT INTO awaited VALUES (?, ?, ?, ?, ?)", documents)
@@ -98,8 +97,3 @@ class Ledger:
 
     def never_arrived(self) -> Iterator[int]:
         return (pk for (pk,) in self._db.execute("SELECT pk FROM awaited"))
-
-
-def _escaped(entry: Entry) -> str:
-    """A path on disk need not be valid Unicode, which JSON insists on."""
-    return entry.location.encode("unicode_escape").decode()

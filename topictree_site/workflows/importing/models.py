@@ -132,6 +132,29 @@ class ReportedProblem(models.Model):
         return gettext(self.message)
 
 
+class ShareState(models.TextChoices):
+    OPEN = "open"
+    TAKEN = "taken"
+    DELIVERED = "delivered"
+    RETURNED = "returned"  # unfinished, for the import to read itself
+
+
+class Share(models.Model):
+    """Some files of a running import, on offer to other workers."""
+
+    report = models.ForeignKey(Report, models.CASCADE, related_name="+")
+    state = models.CharField(max_length=10, choices=ShareState, default=ShareState.OPEN)
+    helper = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    entries = models.BinaryField()
+
+
+class Delivery(models.Model):
+    """Some of what a helper has read of its share."""
+
+    share = models.ForeignKey(Share, models.CASCADE, related_name="+")
+    steps = models.BinaryField()
+
+
 class StagedFile(models.Model):
     """An uploaded file that waits in storage to be read."""
 

@@ -10,20 +10,25 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from topictree_site.jobs.models import ACTIVE_STATES, State
 from topictree_site.jobs.progress import JobFailed, Progress
 from topictree_site.jobs.running import enqueue, run_now
+from topictree_site.library import log
 from topictree_site.library.collections import choose_collection
 from topictree_site.library.errors import Refused
 from topictree_site.library.folder_groups import FolderGroups
 from topictree_site.library.models import Collection, User
+from topictree_site.library.originals import keeping_files
 from topictree_site.readers.problems import SourceError
 from topictree_site.readers.sources import existing, is_list
-from topictree_site.workflows.importing.destinations import ServerDestination
-from topictree_site.workflows.importing.importer import Importer
+from topictree_site.workflows.importing.destinations import ServerDestination, own_folders
+from topictree_site.workflows.importing.files import FileImporter
+from topictree_site.workflows.importing.lists import ListImporter
 from topictree_site.workflows.importing.messages import explain
-from topictree_site.workflows.importing.models import Report, Source
+from topictree_site.workflows.importing.models import Report, Share, Source
+from topictree_site.workflows.importing.sharing import withdraw
 
 KEPT_REPORTS = 20
 READING_SHARE = 0.95  # of the progress bar; the rest is filing
@@ -35,7 +40,7 @@ def checked_path(path: str | Path) -> Path:
         found = Path(os.path.abspath(existing(path)))
     except SourceError as error:
         raise Refused(explain(error)) from error
-    if found.resolve().is_relative_to(settings.DATA_DIR.resolve()) and not is_list(found):
+    if any(map(found.resolve().is_relative_to, own_folders())) and not is_list(found):
         raise Refused(_("The site's own data folder cannot be imported."))
     return found
 
@@ -63,6 +68,8 @@ def start_import(source: Source, user: User | None = None, **wishes: Any) -> Rep
         if waiting and not any(wishes.values()):
             return waiting
         report = Report.objects.create(source=source, user=user)
+        if user:
+            log.record(user, gettext_noop("Asked for an import"), source.collection, source.path)
         report.job = enqueue(run_import, {"report_id": report.pk, **wishes}, **job_options(source, user))
         report.save(update_fields=["job"])
     return report
@@ -101,12 +108,13 @@ def run_import(
 
             after_filing.enter_context(applied(access, report, widen))
         destination = ServerDestination(report.source, holds_files=path.is_dir() or path.suffix.lower() == ".zip")
-        with closing(Importer(report, destination, progress.part(0, READING_SHARE))) as importer:
-            if is_list(path):
-                importer.import_list(path)
-            else:
+        reading = progress.part(0, READING_SHARE)
+        if is_list(path):
+            with closing(ListImporter(report, destination, reading)) as lister:
+                lister.import_list(path)
+        else:
+            with closing(FileImporter(report, destination, reading)) as importer:
                 importer.import_files(path, retry=retry)
-            importer.store.save_report()
     return {"report_id": report.pk}
 
 
@@ -119,6 +127,7 @@ def importing(progress: Progress, report_id: int) -> Iterator[Report]:
         raise JobFailed(_("The source or its collection has been removed."))
     # After a killed worker, what the first attempt stored is counted as unchanged.
     report.problems.all().delete()
+    withdraw(Share.objects.filter(report=report))
     for count in Report.COUNTS:
         setattr(report, count, 0)
     report.job = progress.job
@@ -126,7 +135,8 @@ def importing(progress: Progress, report_id: int) -> Iterator[Report]:
     outdated = report.source.reports.exclude(job__state__in=ACTIVE_STATES)[KEPT_REPORTS:]
     Report.objects.filter(pk__in=list(outdated.values_list("pk", flat=True))).delete()
     try:
-        yield report
+        with keeping_files():
+            yield report
     except SourceError as error:
         raise JobFailed(explain(error)) from error
     if _may_have_unfiled_documents(report) and report.source.collection.builds.exists():
@@ -136,6 +146,10 @@ def importing(progress: Progress, report_id: int) -> Iterator[Report]:
         file_new_documents(report.source.collection, progress=progress.part(READING_SHARE, 1))
     report.finished_at = timezone.now()
     report.save(update_fields=["finished_at"])
+    changes = report.added, report.updated + report.moved, report.gone
+    if any(changes) and not report.source.is_upload:
+        summary = "{}: +{} ~{} -{}".format(report.source.path, *changes)
+        log.record(report.user, gettext_noop("Imported a source"), report.source.collection, summary)
 
 
 def _may_have_unfiled_documents(report: Report) -> bool:

@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from topictree_site.jobs.periodic import periodic
-from topictree_site.workflows.importing.models import Source
+from topictree_site.workflows.importing.models import Report, Share, Source
 
 
 @periodic(seconds=60)
@@ -16,6 +16,15 @@ def start_due_imports() -> None:
             continue
         if last is None or timezone.now() - last.created_at >= source.interval:
             start_import(source)
+
+
+@periodic(seconds=60)
+def withdraw_abandoned_shares() -> None:
+    """They hold documents' text, and an import that was killed for good leaves them behind."""
+    from topictree_site.workflows.importing.sharing import withdraw
+
+    if (abandoned := Share.objects.exclude(report__in=Report.objects.unfinished())).exists():
+        withdraw(abandoned)
 
 
 @periodic(seconds=3600)

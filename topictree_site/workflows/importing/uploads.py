@@ -1,9 +1,8 @@
 """Files from a browser: staged in storage as they come, then imported together by a worker."""
 
-import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
@@ -15,20 +14,26 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from topictree_site.jobs.models import Job
 from topictree_site.jobs.progress import JobFailed, Progress
 from topictree_site.jobs.running import enqueue
+from topictree_site.library import log
 from topictree_site.library.errors import Refused
 from topictree_site.library.models import Folder, User
-from topictree_site.readers.entries import Entry, is_litter, list_entries
+from topictree_site.library.originals import discard_files, settle_files
+from topictree_site.readers.entries import Entry, is_litter, list_members
 from topictree_site.readers.fields import clean_path
-from topictree_site.readers.problems import SourceError
+from topictree_site.readers.limits import expansion_allowance
+from topictree_site.readers.problems import Unreadable
 from topictree_site.readers.sources import JSON_LINES_ENDINGS, TABLE_ENDINGS
 from topictree_site.workflows.importing.destinations import UploadDestination
-from topictree_site.workflows.importing.importer import Importer
+from topictree_site.workflows.importing.files import FileImporter
+from topictree_site.workflows.importing.lists import ListImporter
 from topictree_site.workflows.importing.models import Report, Source, StagedFile
 from topictree_site.workflows.importing.running import READING_SHARE, importing, job_options
+from topictree_site.workflows.importing.staging import FOLDER, LocalCopies
 
 ABANDONED_AFTER = timedelta(days=1)
 
@@ -38,7 +43,7 @@ def stage(user: User, batch: UUID, file: File, path: str = "", modified: float =
     path = clean_path(path or file.name or "") or "_"
     _discard(StagedFile.objects.filter(batch=batch, user=user, path=path))
     # The row comes first, so that a file that was cut short is found and cleaned up.
-    name = f"uploads/{uuid4().hex}"
+    name = FOLDER + uuid4().hex
     staged = StagedFile.objects.create(
         batch=batch, user=user, path=path, modified=modified or time.time(), size=-1, storage_name=name
     )
@@ -46,10 +51,14 @@ def stage(user: User, batch: UUID, file: File, path: str = "", modified: float =
     StagedFile.objects.filter(pk=staged.pk).update(size=file.size)
 
 
-@transaction.atomic
 def start_upload(user: User, batch: UUID, folder: Folder, *, as_list: bool = False, date_order: str = "") -> Report:
     """Hands the staged files to a worker. With `as_list`, one table is a list of documents."""
-    files = _staged(batch, user.pk)
+    settle_files()
+    with transaction.atomic():
+        return _start(user, _staged(batch, user.pk), folder, as_list, date_order)
+
+
+def _start(user: User, files: QuerySet[StagedFile], folder: Folder, as_list: bool, date_order: str) -> Report:
     paths = list(files.values_list("path", flat=True)[:2])
     if not paths:
         raise Refused(_("Choose at least one file."))
@@ -66,7 +75,8 @@ def start_upload(user: User, batch: UUID, folder: Folder, *, as_list: bool = Fal
     source.date_order = date_order
     source.save()
     # Under a new name, so that sending the form twice cannot import the files twice.
-    files.update(batch=(batch := uuid4()))
+    count = files.update(batch=(batch := uuid4()))
+    log.record(user, gettext_noop("Uploaded files"), folder, count)
     report = Report.objects.create(source=source, user=user)
     arguments = {"report_id": report.pk, "batch": str(batch)}
     report.job = enqueue(run_upload, arguments, **job_options(source, user))
@@ -75,16 +85,22 @@ def start_upload(user: User, batch: UUID, folder: Folder, *, as_list: bool = Fal
 
 
 def run_upload(progress: Progress, report_id: int, batch: str) -> dict[str, int]:
-    with importing(progress, report_id) as report, tempfile.TemporaryDirectory() as scratch:
-        if not (report.user and report.user.is_editor):
-            raise JobFailed(_("Whoever made this upload may no longer add documents."))
-        files = _staged(UUID(batch), report.user.pk)
-        destination = UploadDestination(report.source, report.user)
-        with closing(Importer(report, destination, progress.part(0, READING_SHARE))) as importer:
-            _import(importer, files, Path(scratch))
-            importer.store.save_report()
-    _discard(files)
-    return {"report_id": report.pk}
+    # A worker can be killed after the work and before the end of its job.
+    if not Report.objects.filter(pk=report_id, finished_at__isnull=False).exists():
+        with importing(progress, report_id) as report:
+            if not (report.user and report.user.is_editor):
+                raise JobFailed(_("Whoever made this upload may no longer add documents."))
+            files = _staged(UUID(batch), report.user.pk)
+            destination = UploadDestination(report.source, report.user)
+            reading = progress.part(0, READING_SHARE)
+            if report.source.path:
+                with closing(ListImporter(report, destination, reading)) as lister:
+                    _import_list(lister, files.get())
+            else:
+                with closing(FileImporter(report, destination, reading)) as importer:
+                    importer.import_entries(_members(importer, files) or _entries(importer, files))
+    _discard(StagedFile.objects.filter(batch=batch))
+    return {"report_id": report_id}
 
 
 def discard_abandoned() -> None:
@@ -93,51 +109,43 @@ def discard_abandoned() -> None:
     _discard(old.exclude(batch__in=[job.arguments["batch"] for job in awaited]))
 
 
-def _import(importer: Importer, files: QuerySet[StagedFile], scratch: Path) -> None:
-    def count_litter() -> None:
-        importer.report.skipped += 1
-
-    def entries(staged: Iterable[StagedFile]) -> Iterator[Entry]:
-        for file in staged:
-            folder, _slash, name = file.path.rpartition("/")
-            if any(map(is_litter, file.path.split("/"))):
-                count_litter()
-            else:
-                location = str(_on_disk(file, scratch))
-                yield Entry(file.path, folder, name, location, file.size, "", file.modified)
-
-    only = files.get() if files.count() == 1 else None
-    if not (only and (importer.source.path or only.path.lower().endswith(".zip"))):
-        importer.import_entries(entries(files.order_by("pk").iterator()))
-        return
-    # Readers of whole sources go by the file's name.
-    named = scratch / only.path.rpartition("/")[2][-60:]
-    named.symlink_to(_on_disk(only, scratch))
-    if importer.source.path:
+def _import_list(importer: ListImporter, file: StagedFile) -> None:
+    with closing(LocalCopies()) as copies, tempfile.TemporaryDirectory() as scratch:
+        # Readers of lists go by the file's name.
+        named = Path(scratch, file.path.rpartition("/")[2][-60:])
+        named.symlink_to(copies.path_of(file.storage_name))
         importer.import_list(named)
-        return
+
+
+def _members(importer: FileImporter, files: QuerySet[StagedFile]) -> list[Entry]:
+    """A ZIP file that comes alone is unpacked into the folder. If it cannot be opened, it is kept like any file."""
+    only, *others = files[:2]
+    if others or not only.path.lower().endswith(".zip"):
+        return []
     try:
-        members = list(list_entries(named, importer.store.note, count_litter))
-    except SourceError:  # An archive that cannot be opened is kept as it is, like any file.
-        members = []
-    importer.import_entries(members or entries([only]))
+        members = list_members(
+            importer.copies.path_of(only.storage_name), expansion_allowance(only.size), importer.count_litter
+        )
+    except Unreadable:
+        return []
+    return [member._replace(location=only.storage_name) for member in members]
+
+
+def _entries(importer: FileImporter, files: QuerySet[StagedFile]) -> Iterator[Entry]:
+    for file in files.order_by("pk").iterator():
+        folder, _slash, name = file.path.rpartition("/")
+        if any(map(is_litter, file.path.split("/"))):
+            importer.count_litter()
+        else:
+            yield Entry(file.path, folder, name, file.storage_name, file.size, "", file.modified)
 
 
 def _staged(batch: UUID, user_id: int) -> QuerySet[StagedFile]:
     return StagedFile.objects.filter(batch=batch, user=user_id, size__gte=0)
 
 
-def _on_disk(file: StagedFile, scratch: Path) -> Path:
-    try:
-        return Path(default_storage.path(file.storage_name))
-    except NotImplementedError:  # remote storage
-        copy = scratch / f"{file.pk}.staged"
-        with default_storage.open(file.storage_name) as stored, copy.open("wb") as target:
-            shutil.copyfileobj(stored, target)
-        return copy
-
-
 def _discard(files: QuerySet[StagedFile]) -> None:
-    for name in files.values_list("storage_name", flat=True).iterator():
-        default_storage.delete(name)
-    files.delete()
+    if names := list(files.values_list("storage_name", flat=True)):
+        with transaction.atomic():
+            discard_files(names)
+            files.delete()
