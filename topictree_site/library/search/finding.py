@@ -1,6 +1,5 @@
 """Running a query among the documents that someone may read."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,17 +8,20 @@ from functools import cached_property
 from typing import Any
 
 from django.db import connection
-from django.db.models import Count, F
+from django.db.models import F
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
+from topictree_site.library.batches import batches
 from topictree_site.library.models import Collection, Document, DocumentQuerySet, Viewer
 from topictree_site.library.search.index import backend
 from topictree_site.library.search.query import Query
 from topictree_site.library.search.terms import LANGUAGES, Clause, index_language
 
-# Scoring costs more than finding, and a word that so many documents have tells them apart no more.
+# Beyond these, the hits that were added last stand for all: a word so common tells documents apart no more.
+MOST_COUNTED = 10_000
 MOST_RANKED = 5000
+_COUNTS_A_QUERY = 200
 
 
 class Hits:
@@ -39,13 +41,15 @@ class Hits:
             self._is_empty = not self._exists()
 
     def count(self) -> int:
-        return sum(count for _, _, count in self._tally)
+        return min(len(self._counted), MOST_COUNTED)
+
+    @property
+    def is_capped(self) -> bool:
+        """Whether there are more than `count` and `types` say."""
+        return len(self._counted) > MOST_COUNTED
 
     def types(self) -> Counter[str]:
-        types: Counter[str] = Counter()
-        for _, type_, count in self._tally:
-            types[type_] += count
-        return types
+        return Counter(type_ for _, _, type_ in self._counted[:MOST_COUNTED])
 
     def documents(self) -> DocumentQuerySet:
         """All hits, in no order."""
@@ -53,18 +57,19 @@ class Hits:
             return self._allowed.none()
         if not self._is_indexed:
             return self._allowed
-        source, parameters = matching(self._allowed, self._clauses(LANGUAGES))
-        return Document.objects.filter(pk__in=RawSQL(f"SELECT d.id {source}", parameters))
+        return self._allowed.filter(pk__in=RawSQL(*backend().matches(self._clauses(LANGUAGES))))
 
     def ids(self, start: int, stop: int) -> list[int]:
         """Those with every word in their title come first. Without words, the newest do."""
         if not self.text_clauses:
             newest = self.documents().order_by(F("modified").desc(nulls_last=True), "pk")
             return list(newest.values_list("pk", flat=True)[start:stop])
-        clauses = self._clauses(list(self._languages))
-        ids = self._ranked([*(replace(clause, field="title") for clause in self.text_clauses), *clauses], stop)
-        if len(ids) < min(stop, self.count()):
-            ids = list(dict.fromkeys([*ids, *self._ranked(clauses, stop)]))
+        in_title = [replace(clause, field="title") for clause in self.text_clauses]
+        titled = self._added_last([*in_title, *self.query.name_clauses(self._languages)], max(stop, MOST_RANKED))
+        ids = self._ranked([pk for pk, _, _ in titled])
+        if len(ids) < stop:
+            taken = set(ids)
+            ids += self._ranked([pk for pk, _, _ in self._counted if pk not in taken])
         return ids[start:stop]
 
     def __getitem__(self, window: slice) -> list[Document]:
@@ -73,7 +78,7 @@ class Hits:
     @cached_property
     def text_clauses(self) -> list[Clause]:
         """What the text asked for, in the languages that have hits."""
-        return self.query.text_clauses(list(self._languages), unfinished=self.unfinished)
+        return self.query.text_clauses(self._languages, unfinished=self.unfinished)
 
     def _clauses(self, languages: Sequence[str]) -> list[Clause]:
         return [*self.query.text_clauses(languages, unfinished=self.unfinished), *self.query.name_clauses(languages)]
@@ -83,43 +88,55 @@ class Hits:
         has_only_signs = self.query.text and all(clause.field for clause in clauses)
         if has_only_signs or not all(clause.phrases for clause in clauses):
             return False
-        source, parameters = matching(self._allowed, clauses)
-        return bool(fetch(f"SELECT 1 {source} LIMIT 1", parameters))
+        return any(count_matches(self._allowed, [clauses], 1))
 
     @cached_property
-    def _tally(self) -> list[tuple[str, str, int]]:
-        """The number of hits by language and type."""
+    def _counted(self) -> list[tuple[int, str, str]]:
         if self._is_empty or not self._is_indexed:
-            return list(self.documents().order_by().values_list("language", "type").annotate(Count("pk")))
-        source, parameters = matching(self._allowed, self._clauses(LANGUAGES))
-        return fetch(f"SELECT d.language, d.type, COUNT(*) {source} GROUP BY 1, 2", parameters)
+            return list(self.documents().order_by("-pk").values_list("pk", "language", "type")[: MOST_COUNTED + 1])
+        return self._added_last(self._clauses(LANGUAGES), MOST_COUNTED + 1)
 
     @cached_property
-    def _languages(self) -> Counter[str]:
-        languages: Counter[str] = Counter()
-        for language, _, count in self._tally:
-            languages[index_language(language)] += count
-        return languages
+    def _languages(self) -> Sequence[str]:
+        if self.is_capped:
+            return LANGUAGES
+        return sorted(set(map(index_language, {language for _, language, _ in self._counted})))
 
-    def _ranked(self, clauses: Sequence[Clause], at_least: int) -> list[int]:
-        """The MOST_RANKED that were added last, by score, and then as many others as are needed."""
-        source, parameters = matching(self._allowed, clauses, scored=True)
-        sql = f"SELECT d.id, d.language, m.score {source} ORDER BY m.id DESC LIMIT %s"
-        rows = fetch(sql, [*parameters, max(at_least, MOST_RANKED)])
-        # BM25 favours rare terms, and so would put every hit in a rare language first.
-        most = max(self._languages.values())
-        rarity = {language: 1 + math.log(most / count) for language, count in self._languages.items()}
-        best = sorted(rows[:MOST_RANKED], key=lambda row: -row[2] / rarity.get(index_language(row[1]), 1))
-        return [pk for pk, _, _ in best + rows[MOST_RANKED:]]
+    def _added_last(self, clauses: Sequence[Clause], limit: int) -> list[tuple[int, str, str]]:
+        """The id, language and type of so many hits."""
+        source, parameters = among(self._allowed, *backend().matches(clauses))
+        return fetch(f"SELECT d.id, d.language, d.type {source} ORDER BY m.id DESC LIMIT %s", [*parameters, limit])
+
+    def _ranked(self, ids: list[int]) -> list[int]:
+        """The first MOST_RANKED by score, then the others. Every hit has every word, so each counts the same."""
+        totals = dict.fromkeys(ids[:MOST_RANKED], 0.0)
+        if len(totals) < 2:
+            return ids
+        # The plus has SQLite read the index once, instead of once for each id.
+        wanted = f"m.id BETWEEN {min(totals)} AND {max(totals)} AND +m.id IN ({','.join(map(str, totals))})"
+        for clause in self.text_clauses:
+            scores, parameters = backend().scores(clause)
+            for pk, score in fetch(f"SELECT m.id, m.score FROM ({scores}) m WHERE {wanted}", parameters):
+                totals[pk] -= round(score, 6)
+        return sorted(totals, key=totals.__getitem__) + ids[MOST_RANKED:]
 
 
-def matching(documents: DocumentQuerySet, clauses: Sequence[Clause], *, scored: bool = False) -> tuple[str, list[Any]]:
-    """FROM and WHERE of a query for those `documents` (d) that meet the clauses (m)."""
-    found, found_parameters = backend().matches(clauses, scored=scored)
+def among(documents: DocumentQuerySet, found: str, found_parameters: Sequence[Any]) -> tuple[str, list[Any]]:
+    """FROM and WHERE of a query for those `documents` (d) whose `id` a query of the index (m) gives."""
     allowed, parameters = documents.values("id", "language", "type").query.sql_with_params()
     # CROSS JOIN has SQLite start from the index, instead of trying it on every document.
-    sql = f"FROM ({found}) m CROSS JOIN ({allowed}) d WHERE d.id = m.id"
-    return sql, [*found_parameters, *parameters]
+    return f"FROM ({found}) m CROSS JOIN ({allowed}) d WHERE d.id = m.id", [*found_parameters, *parameters]
+
+
+def count_matches(documents: DocumentQuerySet | None, questions: Sequence[Sequence[Clause]], most: int) -> list[int]:
+    """For each list of clauses, how many of the documents (or of the whole index) meet it, up to `most`."""
+    source, allowed = ("FROM ({}) m", []) if documents is None else among(documents, "{}", [])
+    counts: list[int] = []
+    for batch in batches(map(backend().matches, questions), _COUNTS_A_QUERY):
+        columns = [f"(SELECT COUNT(*) FROM (SELECT 1 {source.format(sql)} LIMIT {most}) c)" for sql, _ in batch]
+        parameters = [value for _, values in batch for value in (*values, *allowed)]
+        counts += fetch(f"SELECT {', '.join(columns)}", parameters)[0]
+    return counts
 
 
 def fetch(sql: str, parameters: Sequence[Any]) -> list[Any]:

@@ -44,18 +44,18 @@ def rows(document_id: int, fields: Sequence[str]) -> Iterator[tuple[int | str, .
         start += length - _OVERLAP
 
 
-def matches(clauses: Iterable[Clause], *, scored: bool = False) -> tuple[str, list[str]]:
-    """A query for the `id` of each document that meets all clauses, and its `score` if asked."""
+def matches(clauses: Iterable[Clause]) -> tuple[str, list[str]]:
+    """A query for the `id` of each document that meets all clauses."""
     expressions = [_expression(clause) for clause in clauses]
     one = "SELECT DISTINCT document_id AS id FROM library_search WHERE passage @@ %s::tsquery"
-    every = " INTERSECT ".join([one] * len(expressions))
-    if not scored:
-        return every, expressions
-    either = " | ".join(expressions)
-    sql = f"""SELECT document_id AS id, MAX(ts_rank(passage, %s::tsquery, 1)) AS score
-        FROM library_search WHERE passage @@ %s::tsquery AND document_id IN ({every})
-        GROUP BY document_id"""
-    return sql, [either, either, *expressions]
+    return " INTERSECT ".join([one] * len(expressions)), expressions
+
+
+def scores(clause: Clause) -> tuple[str, list[str]]:
+    """A query for the `id` of each document that meets the clause, and a `score` for how prominently."""
+    sql = """SELECT document_id AS id, MAX(ts_rank(passage, %s::tsquery, 1)) AS score
+        FROM library_search WHERE passage @@ %s::tsquery GROUP BY document_id"""
+    return sql, [_expression(clause)] * 2
 
 
 def _expression(clause: Clause) -> str:

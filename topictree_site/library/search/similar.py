@@ -4,8 +4,8 @@ import math
 from collections import Counter
 
 from clustering.languages import stop_words
-from topictree_site.library.models import Document, Folder, Viewer
-from topictree_site.library.search.finding import fetch, in_order, matching
+from topictree_site.library.models import Document, DocumentQuerySet, Folder, Viewer
+from topictree_site.library.search.finding import among, count_matches, fetch, in_order
 from topictree_site.library.search.index import backend
 from topictree_site.library.search.terms import Clause, terms
 
@@ -37,34 +37,36 @@ def suggest_folder(document: Document, user: Viewer) -> Folder | None:
 
 
 def _neighbours(document: Document, user: Viewer, limit: int) -> list[tuple[int, float]]:
-    telling = _telling_terms(document)
-    if not telling:
+    others = Document.objects.visible_to(user).filter(collection=document.collection_id).exclude(pk=document.pk)
+    selects, parameters = [], []
+    for term, rarity in _telling_terms(document, others).items():
+        scores, values = backend().scores(Clause([[term]]))
+        selects.append(f"SELECT id, score * %s AS score FROM ({scores} ORDER BY 1 DESC LIMIT {_COMMON}) s")
+        parameters += [rarity, *values]
+    if not selects:
         return []
-    others = Document.objects.visible_to(user).filter(collection=document.collection_id)
-    clause = Clause([[term] for term in telling])
-    source, parameters = matching(others.exclude(pk=document.pk), [clause], scored=True)
-    return fetch(f"SELECT d.id, m.score {source} ORDER BY 2 DESC, 1 LIMIT %s", [*parameters, limit])
+    summed = f"SELECT id, SUM(score) AS score FROM ({' UNION ALL '.join(selects)}) each_term GROUP BY id"
+    source, parameters = among(others, summed, parameters)
+    order = "ROUND(m.score * 1e6) DESC, d.id"
+    return fetch(f"SELECT d.id, m.score {source} ORDER BY {order} LIMIT %s", [*parameters, limit])
 
 
-def _telling_terms(document: Document) -> list[str]:
-    """Its terms of highest tf-idf, of those that another document has too."""
+def _telling_terms(document: Document, others: DocumentQuerySet) -> dict[str, float]:
+    """Its terms of highest tf-idf that the others have too, with their rarity among those alone."""
     language = document.language
     heading = terms(" ".join([document.title, *document.tags]), language)
     counts = Counter(heading * _HEADING_WEIGHT)
     counts.update(terms(document.text.content[:_READ_CHARACTERS], language))
     filler = set(terms(" ".join(stop_words(language or "en")), language))
     tried = [term for term, _ in counts.most_common() if term not in filler][:_TRIED_TERMS]
-    if not tried:
-        return []
-    lookups = [backend().matches([Clause([[term]])]) for term in tried]
-    columns = [f"(SELECT COUNT(*) FROM ({sql} LIMIT {_COMMON}) m)" for sql, _ in lookups]
-    parameters = [value for _, values in lookups for value in values]
-    frequencies = dict(zip(tried, fetch(f"SELECT {', '.join(columns)}", parameters)[0], strict=True))
-    own = 1 if document.pk else 0
-    shared = [term for term in tried if frequencies[term] > own]
-    rare = [term for term in shared if frequencies[term] < _COMMON] or shared[:3]
+    # The index alone is ten times quicker to ask, so it first rules out the words that are everywhere.
+    common = [term for term, count in _frequencies(tried, None).items() if count == _COMMON]
+    shared = _frequencies([term for term in tried if term not in common], others) or _frequencies(common[:3], others)
+    rarities = {term: math.log(2 * _COMMON / (count + 1)) for term, count in shared.items()}
+    telling = sorted(rarities, key=lambda term: -(1 + math.log(counts[term])) * rarities[term])[:_TELLING_TERMS]
+    return {term: rarities[term] for term in telling}
 
-    def weight(term: str) -> float:
-        return (1 + math.log(counts[term])) * math.log(2 * _COMMON / frequencies[term])
 
-    return sorted(rare, key=weight, reverse=True)[:_TELLING_TERMS]
+def _frequencies(wanted: list[str], documents: DocumentQuerySet | None) -> dict[str, int]:
+    counts = count_matches(documents, [[Clause([[term]])] for term in wanted], _COMMON)
+    return {term: count for term, count in zip(wanted, counts, strict=True) if count}

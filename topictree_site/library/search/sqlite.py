@@ -11,17 +11,26 @@ CREATE = [
 INSERT = f"INSERT INTO library_search (rowid, {', '.join(FIELDS)}) VALUES (%s, %s, %s, %s, %s)"
 KEY = "rowid"
 COMPACT = ["INSERT INTO library_search (library_search) VALUES ('optimize')"]
+_MATCHING = "FROM library_search WHERE library_search MATCH %s"
 
 
 def rows(document_id: int, fields: Sequence[str]) -> Iterator[tuple[int | str, ...]]:
     yield (document_id, *fields)
 
 
-def matches(clauses: Iterable[Clause], *, scored: bool = False) -> tuple[str, list[str]]:
-    """A query for the `id` of each document that meets all clauses, and its `score` if asked."""
-    score = ", -bm25(library_search, 8, 2, 4, 1) AS score" if scored else ""
-    sql = f"SELECT rowid AS id{score} FROM library_search WHERE library_search MATCH %s"
-    return sql, [" AND ".join(map(_expression, clauses))]
+def matches(clauses: Iterable[Clause]) -> tuple[str, list[str]]:
+    """A query for the `id` of each document that meets all clauses."""
+    return f"SELECT rowid AS id {_MATCHING}", [" AND ".join(map(_expression, clauses))]
+
+
+def scores(clause: Clause) -> tuple[str, list[str]]:
+    """A query for the `id` of each document that meets the clause, and a `score` for how prominently.
+
+    BM25 multiplies by the word's rarity in the whole index, hidden documents included. Under huge
+    weights that rarity is all that is left of it, so the division takes it out.
+    """
+    score = "bm25(library_search, 8, 2, 4, 1) / bm25(library_search, 1e9, 1e9, 1e9, 1e9)"
+    return f"SELECT rowid AS id, {score} AS score {_MATCHING}", [_expression(clause)]
 
 
 def _expression(clause: Clause) -> str:
