@@ -1,9 +1,13 @@
 import pytest
 
 from tests.trees.conftest import notes
+from topictree_site.browse.manual_source import ManualSource
+from topictree_site.browse.state import TOP
 from topictree_site.jobs.progress import Cancelled, Progress
 from topictree_site.library.errors import Refused
 from topictree_site.library.models import Document, Dossier, Folder, FolderCount
+from topictree_site.trees.export.listing import listed as listed_as
+from topictree_site.trees.export.outline import manual_outline
 from topictree_site.trees.models import Adoption
 from topictree_site.workflows import adoption, editing, moving
 from topictree_site.workflows.rebuilding import rebuild_now
@@ -47,6 +51,21 @@ def test_adopting_changes_nobodys_access_and_can_be_undone(mixed, collection, ad
     settled(adoption.start_undoing, collection, admin)
     assert library() == before
     assert not Adoption.objects.exists()
+
+
+def test_the_former_folders_are_listed_for_employees_only_while_they_hold_something(
+    mixed, collection, admin, editor, settled
+):
+    def listed(user, key=TOP):
+        return {entry.name: entry.key for entry in ManualSource(collection, user).branches([key])[key]}
+
+    settled(adoption.start_adopting, collection, "se", admin)
+    assert "Former folders" in listed(admin).keys() - listed(editor).keys()
+    assert b"Former" not in b"".join(listed_as(manual_outline(collection, editor), "json"))
+    moving.move_documents(admin, mixed["firewall"][:1], mixed["firewall"][0].folder)
+    assert list(listed(editor, listed(editor)["Former folders"])) == ["Firewall"]
+    settled(adoption.start_undoing, collection, admin)
+    assert not Folder.objects.filter(is_former=True).exists()
 
 
 def test_later_imports_arrive_under_the_former_restrictions(mixed, collection, load, admin, reader, settled):

@@ -2,6 +2,7 @@ import html
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from threading import Event
 
 import pytest
@@ -19,6 +20,7 @@ from topictree_site.trees import pruning
 from topictree_site.trees.export.listing import listed
 from topictree_site.trees.export.outline import build_outline, operator
 from topictree_site.trees.models import Build, Facet, Placement, Topic
+from topictree_site.trees.publishing import begin_build
 from topictree_site.trees.report import what_changed
 from topictree_site.workflows import binning, editing, rebuilding
 from topictree_site.workflows.importing.running import import_now
@@ -70,8 +72,8 @@ def test_a_cancelled_rebuild_leaves_the_live_tree_and_no_rows(office, collection
 def test_what_a_killed_rebuild_wrote_is_never_shown_and_is_cleared(office, collection, monkeypatch, admin):
     live = Build.objects.live(collection)
     with monkeypatch.context() as killed:
-        for step in ("finish_build", "discard_unfinished"):
-            killed.setattr(rebuilding, step, lambda *_: None)
+        killed.setattr(rebuilding, "finish_build", lambda *_: None)
+        killed.setattr(rebuilding, "begun_build", lambda *given, **named: nullcontext(begin_build(*given, **named)))
         rebuild(Progress(), collection.pk)
     assert Build.objects.count() == 2
     assert list(Build.objects.visible_to(admin)) == [live]

@@ -59,13 +59,14 @@ class ManualSource(Source):
     def branches(self, keys: Keys[str]) -> dict[str, list[Entry]]:
         wanted = [pk for pk in ids_of("f", keys) if pk != self._root] + ([self._root] if TOP in keys else [])
         near = self.folders.filter(Q(pk__in=wanted) | Q(parent__in=wanted)).by_name()
-        rows = list(near.values_list("pk", "parent", "collection", "name", "readership"))
+        rows = list(near.values_list("pk", "parent", "collection", "name", "readership", "is_former"))
         readerships = {row[0]: row[4] for row in rows if row[2] == self.collection.pk}
         opened = [pk for pk in wanted if pk in readerships]
         self._count(opened)
         branches: dict[int, list[Entry]] = {pk: [] for pk in opened}
-        for pk, parent, _, name, readership in rows:
-            if parent in branches and (self.hits is None or self._totals[pk]):
+        for pk, parent, _, name, readership, is_former in rows:
+            is_listed_empty = self.hits is None and (self.user.is_superuser or not is_former)
+            if parent in branches and (is_listed_empty or self._totals[pk]):
                 narrower = readership != readerships[parent]
                 entry = Entry("folder", f"f{pk}", name, self._totals[pk], restricted=narrower)
                 branches[parent].append(entry)

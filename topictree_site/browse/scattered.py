@@ -30,13 +30,8 @@ def scattered(request: Request, collection_id: int) -> HttpResponse:
 
 def _spread(view: TreeView) -> list[tuple[int, int, int]]:
     """The number of each such dossier, its folders and its documents; the most scattered first."""
-    placed = view.placements.filter(build=view.build)
-    several = placed.values("dossier").annotate(size=Count("*")).filter(size__gt=1)
-    rows = (
-        placed.filter(dossier__in=several.values("dossier"))
-        .values_list("dossier")
-        .annotate(folders=Count("document__folder", distinct=True), size=Count("*"))
-    )
+    dossiers = view.placements.in_company(view.build).values_list("dossier")
+    rows = dossiers.annotate(folders=Count("document__folder", distinct=True), size=Count("*"))
     return list(rows.filter(folders__gt=1).order_by("-folders", "-size", "dossier"))
 
 

@@ -16,6 +16,7 @@ from topictree_site.library.batches import batches
 from topictree_site.library.folders import add_folder
 from topictree_site.library.models import Document, Dossier, Folder
 from topictree_site.library.readerships import Readerships, describe
+from topictree_site.library.turns import bulk_turn
 from topictree_site.trees.bulk import insert_rows, locked, to_json, update_rows
 from topictree_site.trees.loading import StoredTree, load_trees
 from topictree_site.trees.models import AdoptedDocument, Adoption, Build, Facet
@@ -43,7 +44,7 @@ def move_into_topics(adoption: Adoption, build: Build, labeller: str, progress: 
         for batch in map(dict, batches(targets)):
             progress(done / total)
             done += len(batch)
-            with locked(adoption.collection_id):
+            with bulk_turn(), locked(adoption.collection_id):
                 documents = Document.objects.live().filter(pk__in=batch, readership=readership)
                 rows = list(map(_Row._make, documents.values_list(*_Row._fields)))
                 records = [(adoption.pk, r.pk, r.folder_id, batch[r.pk], _BY_HAND in r.edited) for r in rows]
@@ -63,7 +64,7 @@ def move_back(adoption: Adoption, progress: Callable[[float], None]) -> None:
     while records := {record.document_id: record for record in adoption.documents.order_by("pk")[:2000]}:
         progress(done / total)
         done += len(records)
-        with locked(adoption.collection_id):
+        with bulk_turn(), locked(adoption.collection_id):
             former = Folder.objects.filter(pk__in={r.old_folder for r in records.values()}, binned_at=None)
             readers = {pk: readerships.clauses(each) for pk, each in former.values_list("pk", "readership")}
             documents = Document.objects.filter(pk__in=records, folder__binned_at=None)
@@ -89,7 +90,7 @@ def remove_empty_folders(adoption: Adoption) -> None:
     )
     made = [*filter(None, [adoption.former_folder]), *adoption.made_folders]
     for batch in batches(reversed(made), _FOLDERS_A_TRANSACTION):  # children before their parents
-        with locked(adoption.collection_id):
+        with bulk_turn(), locked(adoption.collection_id):
             while unused := list(Folder.objects.filter(~is_used, pk__in=batch).values_list("pk", flat=True)):
                 Folder.objects.filter(pk__in=unused).delete()
     adoption.made_folders, adoption.former_folder = [], None
@@ -106,7 +107,7 @@ class _FolderMaker:
         """The folder for each topic of one readership's tree."""
         folders: list[Folder] = []
         for batch in batches(zip(stored.tree.topics, names, strict=True), _FOLDERS_A_TRANSACTION):
-            with locked(self.adoption.collection_id):
+            with bulk_turn(), locked(self.adoption.collection_id):
                 for topic, name in batch:
                     folders.append(self._add(folders[topic.parent], name) if folders else self._gate(readership))
                 self.adoption.save(update_fields=["made_folders"])

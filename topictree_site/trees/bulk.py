@@ -9,6 +9,7 @@ from django.db import connection, models, transaction
 
 from topictree_site.library.batches import batches
 from topictree_site.library.models import Collection
+from topictree_site.library.turns import bulk_turn
 
 ROWS_A_TRANSACTION = 20_000
 
@@ -22,13 +23,21 @@ def insert_rows(
     names = ", ".join(map(connection.ops.quote_name, columns))
     marks = ", ".join(["%s"] * len(columns))
     for batch in batches(rows, size):
-        execute_many(f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({marks})", batch)
+        with bulk_turn():
+            execute_many(f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({marks})", batch)
 
 
 def update_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Each row is the columns' values, then the id."""
     assignments = ", ".join(f"{connection.ops.quote_name(name)} = %s" for name in columns)
     execute_many(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", list(rows))
+
+
+def delete_rows(rows: models.QuerySet, size: int = ROWS_A_TRANSACTION) -> None:
+    deleted = size
+    while deleted:
+        with bulk_turn():
+            deleted, _by_model = rows.model._base_manager.filter(pk__in=rows.values("pk")[:size]).delete()
 
 
 def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:

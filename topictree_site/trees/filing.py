@@ -11,13 +11,14 @@ from clustering.filing import Filer
 from clustering.resources import Resource
 from clustering.tree import Topic as TreeTopic
 from clustering.tree import Tree
-from topictree_site.library.batches import IDS_A_QUERY, batches
+from topictree_site.library.batches import batches
 from topictree_site.library.models import Document, DocumentQuerySet
+from topictree_site.library.turns import bulk_turn
 from topictree_site.trees.bulk import insert_rows, locked
 from topictree_site.trees.facets import adjust_counts
 from topictree_site.trees.labelling import labelled
 from topictree_site.trees.loading import resource_of, resources_by_id
-from topictree_site.trees.models import FILED_DOSSIERS, Build, Facet, Placement, Topic
+from topictree_site.trees.models import FILED_DOSSIERS, LATE_RANK, Build, Facet, Placement, Topic
 from topictree_site.trees.overlay import apply_corrections
 from topictree_site.trees.upkeep import follow, homes_of_made_dossiers
 from topictree_site.trees.versions import Home, VersionFinder
@@ -45,10 +46,15 @@ class _Level:
 
 
 def unfiled(build: Build, document_ids: Collection[int] | None = None) -> DocumentQuerySet:
-    documents = Document.objects.live().filter(collection=build.collection_id)
-    if document_ids is not None and len(document_ids) <= IDS_A_QUERY:
-        documents = Document.objects.live().filter(pk__in=document_ids, readership__collection=build.collection_id)
-    return documents.filter(~Exists(build.placements.filter(document=OuterRef("pk"))))
+    missing = Document.objects.live().filter(~Exists(build.placements.filter(document=OuterRef("pk"))))
+    if document_ids is None:
+        return missing.filter(collection=build.collection_id)
+    return missing.filter(pk__in=document_ids, readership__collection=build.collection_id)
+
+
+def unfiled_ids(build: Build, document_ids: Collection[int] | None = None) -> list[int]:
+    parts = [None] if document_ids is None else batches(document_ids)
+    return sorted(pk for part in parts for pk in unfiled(build, part).values_list("pk", flat=True))
 
 
 def file_documents(
@@ -57,7 +63,7 @@ def file_documents(
     progress: Callable[[float], None] = lambda _fraction: None,
 ) -> int:
     """Files those of the documents (or all) that the build lacks, and returns their number."""
-    ids = sorted(unfiled(build, document_ids).values_list("pk", flat=True))
+    ids = unfiled_ids(build, document_ids)
     placer = _Placer(build)
     for done, batch in enumerate(batches(ids, DOCUMENTS_A_TRANSACTION)):
         progress(done * DOCUMENTS_A_TRANSACTION / len(ids))
@@ -66,13 +72,13 @@ def file_documents(
 
 
 def _save(build: Build, filed: list[_Filed]) -> None:
-    with locked(build.collection_id):
+    with bulk_turn(), locked(build.collection_id):
         if not Build.objects.whole().filter(pk=build.pk).exists():
             return
         ids = [each.document for each in filed]
         placed = set(build.placements.filter(document__in=ids).values_list("document", flat=True))
         filed = [each for each in filed if each.document not in placed]
-        insert_rows(Placement, _COLUMNS, ((build.pk, *each, -1) for each in filed))
+        insert_rows(Placement, _COLUMNS, ((build.pk, *each, LATE_RANK) for each in filed))
         adjust_counts(Counter((each.topic, each.readership) for each in filed))
         follow(build, ids)  # they were read before the lock was taken
         apply_corrections(build)

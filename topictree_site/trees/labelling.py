@@ -5,7 +5,6 @@ and are made outside any transaction.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
 
 import orjson
 from django.db.models.functions import Coalesce
@@ -17,9 +16,11 @@ from clustering.text import words
 from clustering.tree import Topic, Tree
 from topictree_site.library.batches import batches
 from topictree_site.library.models import Document
+from topictree_site.library.turns import bulk_turn
 from topictree_site.trees.bulk import locked, to_json, update_rows
-from topictree_site.trees.loading import StoredTree, load_corpora, load_trees, resources_by_id
-from topictree_site.trees.models import Build, Facet, Placement
+from topictree_site.trees.families import Family, name_words, readership_size, stale_families
+from topictree_site.trees.loading import Corpus, StoredTree, load_corpora, load_trees, resources_by_id
+from topictree_site.trees.models import Build, Facet, FacetQuerySet, Placement
 from topictree_site.trees.writing import FACETS_A_TRANSACTION, WORD_COLUMNS, words_of
 
 # So many topics of a live build keep a name meanwhile, if this many of its documents show it.
@@ -27,6 +28,8 @@ NAMES_CHECKED = 12
 WITNESSES = 100
 
 _NO_WORDS = ("{}", "[]", "{}")
+
+Rows = Iterator[tuple[object, ...]]
 
 
 def withhold_stale_words(build: Build, readerships: Collection[int]) -> None:
@@ -41,75 +44,89 @@ def withhold_stale_words(build: Build, readerships: Collection[int]) -> None:
 
 
 def stale_size(build: Build) -> int | None:
-    """How many documents must be read to label a build again; None if it needs no labels."""
-    facets = Facet.objects.of(build)
-    if not (readerships := _stale_readerships(build)):
-        return None
-    roots = facets.filter(topic__parent=None, topic__build=build, readership__in=readerships)
-    return sum(roots.values_list("count", flat=True))
+    """At most how many documents must be read to label a build again; None if it needs no labels."""
+    sizes = [readership_size(build, readership) for readership in _stale_readerships(build)]
+    return sum(sizes) if sizes else None
 
 
 def refresh_labels(build: Build, checkpoint: Callable[[], None] = lambda: None) -> None:
     """Labels each stale readership from its present documents, until none is stale."""
     while readerships := _stale_readerships(build):
-        checkpoint()
         if not (current := Build.objects.whole().filter(pk=build.pk).first()):
             return
-        trees = load_trees(current, readerships)
-        corpora = load_corpora(Document.objects.filter(readership__in=readerships))
-        for readership in readerships:
+        for rows in (rows for readership in readerships for rows in _new_words(current, readership)):
             checkpoint()
-            stored = trees.get(readership, StoredTree())
-            resources = corpora[readership].resources if readership in corpora else []
-            if not _Relabelling(current, readership, stored).save(resources):
+            if not _save(current, rows):
                 break
         else:
             Build.objects.filter(pk=build.pk, revision=current.revision).update(bans_changed=False)
 
 
-def labelled(build: Build, tree: Tree, resources: list[Resource]) -> Tree:
-    corrections = Corrections(banned_words=build.banned_words)
+def labelled(build: Build, tree: Tree, resources: list[Resource], taken_words: Iterable[str] = ()) -> Tree:
+    corrections = Corrections(banned_words=[*build.banned_words, *taken_words])
     return relabel(tree, resources, build.tree_settings, corrections=corrections)
 
 
-@dataclass
-class _Relabelling:
-    build: Build
-    readership: int
-    stored: StoredTree
+def _save(build: Build, rows: Rows) -> bool:
+    """False if documents have left meanwhile, so that the work must be done again."""
+    for batch in batches(rows, FACETS_A_TRANSACTION):
+        with bulk_turn(), locked(build.collection_id):
+            if not Build.objects.filter(pk=build.pk, revision=build.revision).exists():
+                return False
+            update_rows(Facet, [*WORD_COLUMNS, "withheld_labels", "stale", "turnover"], batch)
+    return True
 
-    def save(self, resources: list[Resource]) -> bool:
-        """False if documents have left meanwhile, so that the work must be done again."""
-        for batch in batches(self._changed_rows(resources), FACETS_A_TRANSACTION):
-            with locked(self.build.collection_id):
-                if not Build.objects.filter(pk=self.build.pk, revision=self.build.revision).exists():
-                    return False
-                update_rows(Facet, [*WORD_COLUMNS, "withheld_labels", "stale"], batch)
-        return True
 
-    def _changed_rows(self, resources: list[Resource]) -> Iterator[tuple[object, ...]]:
-        facets = Facet.objects.of(self.build).filter(readership=self.readership)
-        stale = set(facets.filter(stale=True).values_list("topic", flat=True))
-        tree, ids = self.stored.tree, self.stored.ids
-        if not self.build.bans_changed:
-            tree, ids = _opened_at(self.stored, stale)
-        relabelled = labelled(self.build, tree, resources)
-        spared = [] if self.build.bans_changed else _bystanders(tree, relabelled, [pk in stale for pk in ids])
-        for index in spared:
-            relabelled.topics[index].labels = tree.topics[index].labels
-        fresh = dict(zip(ids, words_of(relabelled), strict=True))
-        fresh |= dict.fromkeys(self.stored.roots, fresh[ids[0]])
-        for index in spared:
-            del fresh[ids[index]]
-        # The root comes last: it stays stale, and so asks for the rest, if this is interrupted.
-        for batch in batches(sorted(stale | fresh.keys(), reverse=True)):
-            rows = facets.filter(topic__in=batch).order_by("-topic")
-            for pk, topic, count, *old in rows.values_list("pk", "topic", "count", "labels", "explanation"):
-                if count and topic not in fresh:  # filled meanwhile; the next round labels it
-                    continue
-                new = fresh.get(topic, _NO_WORDS)
-                if topic in stale or old != [orjson.loads(value) for value in new[:2]]:
-                    yield *new, None, False, pk
+def _new_words(build: Build, readership: int) -> list[Rows]:
+    """The work is done as each part is read."""
+    families = None if build.bans_changed else stale_families(build, readership)
+    return [_for_family(build, family) for family in families] if families else [_for_readership(build, readership)]
+
+
+def _for_readership(build: Build, readership: int) -> Rows:
+    facets = Facet.objects.of(build).filter(readership=readership)
+    stale = set(facets.filter(stale=True).values_list("topic", flat=True))
+    stored = load_trees(build, [readership]).get(readership, StoredTree())
+    corpus = load_corpora(Document.objects.filter(readership=readership)).get(readership, Corpus())
+    tree, ids = (stored.tree, stored.ids) if build.bans_changed else _opened_at(stored, stale)
+    relabelled = labelled(build, tree, corpus.resources)
+    spared = [] if build.bans_changed else _spare_bystanders(tree, relabelled, [pk in stale for pk in ids])
+    fresh = dict(zip(ids, words_of(relabelled), strict=True))
+    fresh |= dict.fromkeys(stored.roots, fresh[ids[0]])
+    for index in spared:
+        del fresh[ids[index]]
+    yield from _changed_rows(facets, stale, fresh)
+
+
+def _for_family(build: Build, family: Family) -> Rows:
+    facets = Facet.objects.filter(readership=family.readership)
+    stale = set(facets.filter(family.topics, stale=True).values_list("topic", flat=True))
+    tree, ids = _opened_at(family.load(), stale)
+    resources = list(resources_by_id(int(key) for key, _topic in tree.placements()).values())
+    is_stale, taken = [pk in stale for pk in ids], family.words_above()
+    siblings = {index for index in tree.children()[0] if not is_stale[index]}
+    relabelled = labelled(build, tree, resources, taken)
+    if not siblings <= set(_spare_bystanders(tree, relabelled, is_stale)):
+        # A new name is a sibling's, and a sibling cannot be labelled again from its sample.
+        taken += name_words(tree.topics[index].labels for index in siblings)
+        relabelled = labelled(build, tree, resources, taken)
+    spared = siblings.union(_spare_bystanders(tree, relabelled, is_stale))
+    for topic in relabelled.topics:
+        topic.profile = family.rescaled(topic.profile)
+    worded = enumerate(zip(ids, words_of(relabelled), strict=True))
+    yield from _changed_rows(facets, stale, {pk: new for index, (pk, new) in worded if index and index not in spared})
+
+
+def _changed_rows(facets: FacetQuerySet, stale: set[int], fresh: dict[int, tuple[str, str, str]]) -> Rows:
+    # The root comes last: it stays stale, and so asks for the rest, if this is interrupted.
+    for batch in batches(sorted(stale | fresh.keys(), reverse=True)):
+        rows = facets.filter(topic__in=batch).order_by("-topic")
+        for pk, topic, count, *old in rows.values_list("pk", "topic", "count", "labels", "explanation"):
+            if count and topic not in fresh:  # filled meanwhile; the next round labels it
+                continue
+            new = fresh.get(topic, _NO_WORDS)
+            if topic in stale or old != [orjson.loads(value) for value in new[:2]]:
+                yield *new, None, False, 0, pk
 
 
 def _opened_at(stored: StoredTree, stale: set[int]) -> tuple[Tree, list[int]]:
@@ -130,8 +147,8 @@ def _opened_at(stored: StoredTree, stale: set[int]) -> tuple[Tree, list[int]]:
     return tree, ids
 
 
-def _bystanders(old: Tree, new: Tree, is_stale: list[bool]) -> list[int]:
-    """The topics that keep their labels: those that are not stale, on levels where no new name clashes with one."""
+def _spare_bystanders(old: Tree, new: Tree, is_stale: list[bool]) -> list[int]:
+    """Gives topics that are not stale their old labels back, on levels where no new name clashes with one."""
 
     def names(tree: Tree, indexes: Iterable[int]) -> set[tuple[str, str]]:
         labels = (item for index in indexes for item in tree.topics[index].labels.items())
@@ -143,6 +160,8 @@ def _bystanders(old: Tree, new: Tree, is_stale: list[bool]) -> list[int]:
         others = [index for index in children if not is_stale[index]]
         if not (names(new, renamed) - names(old, renamed)) & names(old, others):
             spared += others
+    for index in spared:
+        new.topics[index].labels = old.topics[index].labels
     return spared
 
 

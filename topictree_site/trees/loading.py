@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from django.db.models.functions import Coalesce
 
@@ -10,7 +11,7 @@ from clustering.resources import Resource
 from clustering.tree import Label, Topic, Tree
 from topictree_site.library.batches import batches
 from topictree_site.library.models import DocumentQuerySet, DocumentText
-from topictree_site.trees.models import Build, Facet
+from topictree_site.trees.models import Build, Facet, FacetQuerySet, PlacementQuerySet
 
 
 @dataclass
@@ -79,6 +80,13 @@ def load_trees(build: Build, readerships: Iterable[int] | None = None) -> dict[i
         facets = facets.filter(readership__in=readerships)
         placements = placements.filter(readership__in=readerships)
 
+    return assemble_trees(facets, [placements])
+
+
+def assemble_trees(
+    facets: FacetQuerySet, placements: Iterable[PlacementQuerySet], top: int | None = None
+) -> dict[int, StoredTree]:
+    """The trees that these rows make, by readership. The topic `top` counts as a root."""
     trees: dict[int, StoredTree] = defaultdict(StoredTree)
     indexes: dict[tuple[int, int], int] = {}
     shape = facets.order_by("topic").values_list(
@@ -86,7 +94,7 @@ def load_trees(build: Build, readerships: Iterable[int] | None = None) -> dict[i
     )
     for readership, pk, parent, key, words in shape:
         stored = trees[readership]
-        if parent is None:
+        if parent is None or pk == top:
             indexes[readership, pk] = 0
             if not stored.roots:
                 stored.ids[0], stored.keys[0] = pk, key
@@ -99,8 +107,9 @@ def load_trees(build: Build, readerships: Iterable[int] | None = None) -> dict[i
             stored.keys.append(key)
 
     dossiers: dict[tuple[int, int], list[str]] = {}
-    rows = placements.order_by("dossier", "rank").values_list("readership", "topic", "dossier", "document")
-    for readership, topic, number, document in rows.iterator(20_000):
+    fields = ("readership", "topic", "dossier", "document")
+    parts = (part.order_by("dossier", "rank").values_list(*fields).iterator(20_000) for part in placements)
+    for readership, topic, number, document in chain.from_iterable(parts):
         if (readership, number) not in dossiers:
             if (index := indexes.get((readership, topic))) is None:  # placed since the first query
                 continue

@@ -149,6 +149,7 @@ class Facet(models.Model):
     readership = models.ForeignKey(Readership, related_name="+", **_UNCHECKED)
     count = models.IntegerField(default=0)  # at any depth; a facet with none is not shown
     stale = models.BooleanField(default=False)  # waits to be labelled again
+    turnover = models.IntegerField(db_default=0)  # documents that came, went or changed since it was labelled
     given_name = models.CharField(max_length=100, blank=True)
     labels = models.JSONField(default=dict)  # labeller: [name, terms]
     # Never shown. Until there are new labels, it tells the labeller which words to keep if it can.
@@ -170,11 +171,20 @@ class PlacementQuerySet(GatedQuerySet["Placement"]):
     def within(self, topic: Topic) -> Self:
         return self.filter(topic__gte=topic.pk, topic__lte=topic.last)
 
+    def in_company(self, build: Build) -> Self:
+        """Leaves out most of the documents that are alone in their dossier, without reading them."""
+        followers = build.placements.filter(_FOLLOWS_ANOTHER).values("dossier")
+        corrected = build.placements.filter(home_topic__isnull=False).values("dossier")
+        return self.filter(build=build, dossier__in=followers.union(corrected, all=True))
+
     def newest_first(self) -> Self:
         return self.order_by(*NEWEST_FIRST)
 
 
 NEWEST_FIRST = (models.F("document__modified").desc(nulls_last=True), "rank", "document_id")
+# Of the documents that the builder or people put in a dossier, at most one has the rank 0.
+LATE_RANK = -1
+_FOLLOWS_ANOTHER = ~models.Q(rank=0)
 
 
 class Placement(models.Model):
@@ -202,6 +212,7 @@ class Placement(models.Model):
         indexes = [
             models.Index(fields=["topic", "dossier", "readership"], name="placement_listing"),
             models.Index(fields=["build", "dossier"], name="placement_dossier"),
+            models.Index(fields=["build", "dossier"], condition=_FOLLOWS_ANOTHER, name="placement_follower"),
             models.Index(
                 fields=["build", "fit"],
                 condition=models.Q(fit__isnull=False),

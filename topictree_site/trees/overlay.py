@@ -7,14 +7,16 @@ order. Undoing one is deleting it and replaying the rest. Call these while `lock
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from clustering.text import stems
 from topictree_site.library.batches import batches
 from topictree_site.library.readerships import Readerships, is_wider
 from topictree_site.trees.bulk import to_json, update_rows
-from topictree_site.trees.facets import Place, adjust_counts, mark_stale
+from topictree_site.trees.facets import Place, adjust_counts
 from topictree_site.trees.models import SPLIT_DOSSIERS, Build, Correction, Facet, Kind, Placement
+from topictree_site.trees.staleness import mark_stale, note_turnover
 
 _PLACING = (Kind.PIN, Kind.JOIN, Kind.SPLIT, Kind.NAME)
 _COLUMNS = ("topic_id", "dossier", "dossier_name", "home_topic", "home_dossier")
@@ -65,7 +67,7 @@ def _place(build: Build, corrections: Sequence[Correction]) -> None:
     readerships = Readerships(build.collection_id)
     updates = []
     counts: Counter[Place] = Counter()
-    left: set[Place] = set()
+    left: Counter[Place] = Counter()
     for document, row in rows.items():
         dossier, name = dossiers[document], None
         if dossier.name and _may_see(readerships, row.readership_id, dossier.name_readership):
@@ -79,10 +81,10 @@ def _place(build: Build, corrections: Sequence[Correction]) -> None:
             counts[dossier.topic, row.readership_id] += 1
             # Its words may be in the labels there, and nothing would remember that it had been.
             if row.topic_id != row.home[0]:
-                left.add((row.topic_id, row.readership_id))
+                left[row.topic_id, row.readership_id] += 1
     update_rows(Placement, _COLUMNS, updates)
     adjust_counts(counts)
-    mark_stale(build, left)
+    note_turnover(build, left)
 
 
 def _rows_concerned(build: Build, corrections: Sequence[Correction]) -> dict[int, _Row]:
@@ -158,11 +160,13 @@ def _ban(build: Build, words: list[str]) -> None:
         return
     build.banned_words = words
     facets = Facet.objects.of(build)
-    mark_stale(build, facets.filter(topic__parent=None).values_list("topic", "readership"))
+    roots = Facet.objects.filter(topic__parent=None, topic__build=build)
+    mark_stale(build, dict.fromkeys(roots.values_list("topic", "readership"), 0))
 
     # Until the new labels are there, the parts with a banned word are left out.
     banned = [set(stems(word, "en")) for word in words]
 
+    @cache
     def is_allowed(part: str) -> bool:
         found = set(stems(part, "en"))
         return not any(word <= found for word in banned)

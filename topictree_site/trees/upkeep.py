@@ -10,10 +10,11 @@ from django.db.models import Exists, F, OuterRef, Q
 from topictree_site.library.batches import IDS_A_QUERY, batches
 from topictree_site.library.models import Document
 from topictree_site.trees.bulk import locked, update_rows
-from topictree_site.trees.facets import Place, adjust_counts, mark_stale
+from topictree_site.trees.facets import Place, adjust_counts
 from topictree_site.trees.labelling import withhold_stale_words
-from topictree_site.trees.models import Build, BuildState, Correction, Facet, Kind, LateEdit, Placement
+from topictree_site.trees.models import LATE_RANK, Build, BuildState, Correction, Facet, Kind, LateEdit, Placement
 from topictree_site.trees.overlay import apply_corrections
+from topictree_site.trees.staleness import note_turnover
 
 _OUT_OF_STEP = """
     SELECT p.id, p.topic_id, p.home_topic, p.readership_id, p.made_dossier, d.id IS NULL,
@@ -56,7 +57,7 @@ def follow_documents(collection_id: int, document_ids: Collection[int] | None = 
 def follow(build: Build, document_ids: Collection[int] | None = None, edited: Collection[int] = ()) -> None:
     """The same for one build. Call it while `locked`."""
     counts: Counter[Place] = Counter()
-    outdated: set[Place] = set()
+    outdated: Counter[Place] = Counter()
     erased, regrouped = [], {}
     by_readership = defaultdict(list)
     new_readers: set[int] = set()
@@ -72,13 +73,13 @@ def follow(build: Build, document_ids: Collection[int] | None = None, edited: Co
         if row.readership:
             departures += 1
             counts[row.topic, row.readership] -= 1
-            outdated |= {(row.topic, row.readership), (row.home_topic or row.topic, row.readership)}
+            outdated.update({(row.topic, row.readership), (row.home_topic or row.topic, row.readership)})
         if row.new_readership:
             departures -= not row.readership
             counts[row.topic, row.new_readership] += 1
         if row.readership and row.new_readership:
             new_readers.add(row.new_readership)
-    arrivals = [place for place, change in counts.items() if change > 0]
+    arrivals = +counts
 
     for batch in batches(erased):
         Placement.objects.filter(pk__in=batch).delete()
@@ -89,7 +90,7 @@ def follow(build: Build, document_ids: Collection[int] | None = None, edited: Co
         placed = build.placements.filter(document__in=batch, readership__isnull=False)
         for topic, home, readership in placed.values_list("topic", "home_topic", "readership"):
             departures += 1
-            outdated |= {(topic, readership), (home or topic, readership)}
+            outdated.update({(topic, readership), (home or topic, readership)})
     adjust_counts(counts)
     if new_readers and build.is_live:
         _hand_names_on(build, new_readers)
@@ -98,9 +99,9 @@ def follow(build: Build, document_ids: Collection[int] | None = None, edited: Co
     if counts or regrouped:
         apply_corrections(build)
     if outdated:
-        mark_stale(build, outdated)
+        note_turnover(build, outdated)
         withhold_stale_words(build, {readership for _topic, readership in outdated})
-    mark_stale(build, arrivals)
+    note_turnover(build, arrivals)
     if departures:
         Build.objects.filter(pk=build.pk).update(departures=F("departures") + departures)
 
@@ -110,14 +111,12 @@ def is_in_step(build: Build) -> bool:
 
 
 def _differences(build: Build, document_ids: Collection[int] | None) -> Iterator[_Difference]:
-    statement, parameters = _OUT_OF_STEP, [build.pk]
-    if document_ids is not None and len(document_ids) <= IDS_A_QUERY:
-        statement += f" AND p.document_id IN ({', '.join(['%s'] * len(document_ids)) or 'NULL'})"
-        parameters += document_ids
     with connection.cursor() as cursor:
-        cursor.execute(statement, parameters)
-        while rows := cursor.fetchmany(IDS_A_QUERY):
-            yield from map(_Difference._make, rows)
+        for ids in [[]] if document_ids is None else batches(document_ids):
+            only_these = f" AND p.document_id IN ({', '.join(['%s'] * len(ids))})" if ids else ""
+            cursor.execute(_OUT_OF_STEP + only_these, [build.pk, *ids])
+            while rows := cursor.fetchmany(IDS_A_QUERY):
+                yield from map(_Difference._make, rows)
 
 
 def homes_of_made_dossiers(build: Build, dossier_ids: Collection[int]) -> dict[int, tuple[int, int]]:
@@ -137,7 +136,8 @@ def _regroup(build: Build, dossiers: dict[int, int | None]) -> None:
     build.refresh_from_db(fields=["last_dossier"])
     homes = homes_of_made_dossiers(build, set(filter(None, dossiers.values())))
     counts: Counter[Place] = Counter()
-    left, updates = set(), []
+    left: Counter[Place] = Counter()
+    updates = []
     for batch in batches(dossiers):
         for placement in Placement.objects.filter(pk__in=batch).order_by("pk"):
             made = dossiers[placement.pk]
@@ -147,18 +147,18 @@ def _regroup(build: Build, dossiers: dict[int, int | None]) -> None:
                 number = build.last_dossier = build.last_dossier + 1
             if made:
                 topic, number = homes.setdefault(made, (topic, number))
-            updates.append((topic, number, made, None, None, None, placement.pk))
+            updates.append((topic, number, LATE_RANK, made, None, None, None, placement.pk))
             if placement.readership_id and topic != placement.topic_id:
                 counts[placement.topic_id, placement.readership_id] -= 1
                 counts[topic, placement.readership_id] += 1
             if placement.readership_id:
                 former = {placement.topic_id, placement.home_topic or placement.topic_id}
-                left |= {(pk, placement.readership_id) for pk in former - {topic}}
-    columns = ("topic_id", "dossier", "made_dossier", "home_topic", "home_dossier", "dossier_name")
+                left.update((pk, placement.readership_id) for pk in former - {topic})
+    columns = ("topic_id", "dossier", "rank", "made_dossier", "home_topic", "home_dossier", "dossier_name")
     update_rows(Placement, columns, updates)
     build.save(update_fields=["last_dossier"])
     adjust_counts(counts)
-    mark_stale(build, left)
+    note_turnover(build, left)
 
 
 def _hand_names_on(build: Build, new_readers: set[int]) -> None:

@@ -79,6 +79,7 @@ def adopt(progress: Progress, adoption_id: int, tree: str) -> None:
     if former:
         with transaction.atomic():
             aside = add_folder(collection.root, _("Former folders"))
+            Folder.objects.filter(pk=aside.pk).update(is_former=True)
             Adoption.objects.filter(pk=adoption_id).update(former_folder=aside.pk)
         _move_folders(former, aside)
     Adoption.objects.filter(pk=adoption_id).update(is_complete=True)

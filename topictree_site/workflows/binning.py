@@ -18,7 +18,7 @@ from topictree_site.library.folders import add_path_rule
 from topictree_site.library.models import Collection, Document, Dossier, Folder, User
 from topictree_site.library.models.readerships import readable
 from topictree_site.workflows.erasing import ERASED_AT_ONCE, erase, start_scrubbing
-from topictree_site.workflows.filing import documents_changed
+from topictree_site.workflows.filing import documents_changed, folder_changed
 from topictree_site.workflows.moving import put_documents, put_folder
 from topictree_site.workflows.permissions import current, current_documents, editing, gone, same_collection
 
@@ -54,7 +54,7 @@ def bin_folder(user: User, folder: Folder) -> None:
             documents.live().update(binned_at=now)
         below.filter(binned_at=None).update(binned_at=now)
         log.record(user, gettext_noop("Put a folder in the bin"), folder)
-        documents_changed(folder.collection)
+        folder_changed(folder)
 
 
 def restore_folder(user: User, folder: Folder) -> None:
@@ -68,7 +68,7 @@ def restore_folder(user: User, folder: Folder) -> None:
         below.filter(binned_at=folder.binned_at).update(binned_at=None)
         _restore_paths([folder])
         log.record(user, gettext_noop("Restored a folder"), folder)
-        documents_changed(folder.collection)
+        folder_changed(folder)
 
 
 def erase_documents(user: User, documents: Iterable[Document]) -> None:

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 
 from topictree_site.jobs.progress import Progress
 from topictree_site.jobs.running import enqueue
-from topictree_site.library.models import Collection
+from topictree_site.library.models import Collection, Document, Folder
 from topictree_site.trees.drift import document_count
-from topictree_site.trees.filing import file_documents, unfiled
+from topictree_site.trees.filing import file_documents, unfiled_ids
 from topictree_site.trees.labelling import refresh_labels, stale_size
 from topictree_site.trees.models import Build, BuildQuerySet
 from topictree_site.trees.upkeep import follow_documents
@@ -18,7 +18,7 @@ from topictree_site.workflows.rebuilding import start_rebuild
 from topictree_site.workflows.signals import documents_did_change
 
 # Up to these numbers of documents the work is done before the answer; beyond, by a worker.
-RELABELLED_AT_ONCE = 2_000
+RELABELLED_AT_ONCE = 250
 FILED_AT_ONCE = 50
 
 
@@ -59,6 +59,12 @@ def documents_changed(
         transaction.on_commit(lambda: _settle(collection.pk, ids), robust=True)
 
 
+def folder_changed(folder: Folder) -> None:
+    """`documents_changed` for all that lies in a folder, at any depth."""
+    below = Folder.objects.within(Folder.objects.get(pk=folder.pk))
+    documents_changed(folder.collection, Document.objects.filter(folder__in=below).values_list("pk", flat=True))
+
+
 def relabel_soon(collection_id: int) -> None:
     """Labels the stale topics of small live trees now, and leaves the rest to a worker."""
     is_work_left = False
@@ -93,7 +99,7 @@ def keep_up(progress: Progress, collection_id: int) -> None:
 
 def _settle(collection_id: int, ids: list[int] | None) -> None:
     for build in _builds(collection_id).filter(is_live=True):
-        missing = list(unfiled(build, ids).values_list("pk", flat=True)[: FILED_AT_ONCE + 1])
+        missing = unfiled_ids(build, ids)
         if len(missing) > FILED_AT_ONCE:
             start_upkeep(collection_id)
         elif missing:

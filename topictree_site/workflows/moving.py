@@ -5,7 +5,8 @@ gains access by a move. An admin can confirm with `widen` that the old ones are 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from django.db.models import Value
 from django.db.models.functions import Concat, Substr
@@ -19,8 +20,14 @@ from topictree_site.library.errors import Refused
 from topictree_site.library.inheritance import Inheritance
 from topictree_site.library.models import Document, Dossier, Folder, User
 from topictree_site.library.readerships import Readerships, clauses_of, is_wider
-from topictree_site.workflows.filing import documents_changed
-from topictree_site.workflows.permissions import current, current_documents, editing, same_collection
+from topictree_site.workflows.filing import documents_changed, folder_changed
+from topictree_site.workflows.permissions import Thing, current, current_documents, editing, same_collection
+
+_ACTIONS = {
+    Document: (gettext_noop("Moved a document"), gettext_noop("Moved a document, widening its readers")),
+    Dossier: (gettext_noop("Moved a dossier"), gettext_noop("Moved a dossier, widening its readers")),
+    Folder: (gettext_noop("Moved a folder"), gettext_noop("Moved a folder, widening its readers")),
+}
 
 
 def would_widen(thing: Folder | Dossier | Iterable[Document], target: Folder | Dossier) -> bool:
@@ -51,28 +58,21 @@ def move_documents(user: User, documents: Iterable[Document], target: Folder | D
         _regroup(leaving, dossier)
         if folder:
             put_documents(moved, folder, widen)
-        action = gettext_noop("Moved a document, widening its readers") if widen else gettext_noop("Moved a document")
-        log.record_each(user, action, moved, target)
+        log.record_each(user, _ACTIONS[Document][widen], moved, target)
         documents_changed(target.collection, [each.pk for each in moved])
 
 
 def move_dossier(user: User, dossier: Dossier, folder: Folder, widen: bool = False) -> None:
-    with editing(user, folder.collection_id, widen=widen):
-        dossier, folder = current(user, dossier), current(user, folder)
-        same_collection(folder.collection_id, [dossier])
+    with _moving(user, dossier, folder, widen) as (dossier, folder):
         members = list(dossier.documents.all())
         put_documents(members, folder, widen)
         dossier.folder = folder
         dossier.save(update_fields=["folder"])
-        action = gettext_noop("Moved a dossier, widening its readers") if widen else gettext_noop("Moved a dossier")
-        log.record(user, action, dossier, folder)
         documents_changed(folder.collection, [each.pk for each in members])
 
 
 def move_folder(user: User, folder: Folder, parent: Folder, widen: bool = False) -> None:
-    with editing(user, parent.collection_id, widen=widen):
-        folder, parent = current(user, folder), current(user, parent)
-        same_collection(parent.collection_id, [folder])
+    with _moving(user, folder, parent, widen) as (folder, parent):
         if folder.pk in (*parent.ancestor_ids, parent.pk):
             raise Refused(_("A folder cannot be moved into itself."))
         if parent.pk != folder.parent_id:
@@ -80,9 +80,7 @@ def move_folder(user: User, folder: Folder, parent: Folder, widen: bool = False)
             put_folder(folder, parent)
         kept = clauses_of(folder.group_ids) if widen else folder.readership.clauses
         if Inheritance(folder, parent.readership.clauses | kept).apply():
-            documents_changed(folder.collection)
-        action = gettext_noop("Moved a folder, widening its readers") if widen else gettext_noop("Moved a folder")
-        log.record(user, action, folder, parent)
+            folder_changed(folder)
 
 
 def refuse_twin(user: User, parent: Folder, name: str, renaming: Folder | None = None) -> None:
@@ -97,7 +95,7 @@ def put_folder(folder: Folder, parent: Folder) -> None:
     counted = tally(Document.objects.filter(folder__in=Folder.objects.within(folder)))
     adjust({place: -count for place, count in counted.items()})
     Folder.objects.within(folder).update(
-        ancestry=Concat(Value(parent.lineage), Substr("ancestry", len(folder.ancestry) + 1))
+        ancestry=Concat(Value(parent.lineage), Substr("ancestry", len(folder.ancestry) + 1)), is_former=parent.is_former
     )
     folder.parent, folder.ancestry = parent, parent.lineage
     folder.save(update_fields=["parent"])
@@ -116,6 +114,16 @@ def put_documents(documents: Sequence[Document], folder: Folder, widen: bool = F
             rows = Document.objects.filter(pk__in=batch)
             with recounting(rows):
                 rows.update(folder=folder, readership=readership, edited=sorted(edited | {"folder"}))
+
+
+@contextmanager
+def _moving(user: User, thing: Thing, target: Folder, widen: bool) -> Iterator[tuple[Thing, Folder]]:
+    """The transaction of a move, with both as they are now. It ends with the entry in the log."""
+    with editing(user, target.collection_id, widen=widen):
+        thing, target = current(user, thing), current(user, target)
+        same_collection(target.collection_id, [thing])
+        yield thing, target
+        log.record(user, _ACTIONS[type(thing)][widen], thing, target)
 
 
 def _regroup(documents: Sequence[Document], dossier: Dossier | None) -> None:

@@ -16,7 +16,7 @@ from topictree_site.library.inheritance import Inheritance, carried_by
 from topictree_site.library.models import Collection, Folder, PathRule, User
 from topictree_site.library.readerships import OPEN, Readerships, clauses_of, describe
 from topictree_site.trees.bulk import locked
-from topictree_site.workflows.filing import documents_changed
+from topictree_site.workflows.filing import documents_changed, folder_changed
 from topictree_site.workflows.people import group_named
 
 
@@ -44,7 +44,7 @@ def restrict_folder(
     """Narrows a folder to these groups: to admins if there are none, and not at all with None."""
     with locked(folder.collection_id):
         if _restrict(user, folder.pk, _ids(groups), widen, drop_carried):
-            documents_changed(folder.collection)
+            folder_changed(folder)
     folder.refresh_from_db()
 
 

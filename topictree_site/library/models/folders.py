@@ -55,6 +55,8 @@ class Folder(models.Model):
     group_ids = models.JSONField(null=True, blank=True)
     readership = models.ForeignKey(Readership, models.CASCADE, related_name="folders")
     binned_at = models.DateTimeField(null=True, blank=True)
+    # Set aside when an automatic tree was adopted. While it is empty, it is listed for admins only.
+    is_former = models.BooleanField(db_default=False, default=False)
 
     objects = FolderQuerySet.as_manager()
 

@@ -88,6 +88,8 @@ def manual_outline(collection: Collection, user: Viewer) -> Outline:
     topics = outline.tree.topics
     children = defaultdict(list)
     folders = Folder.objects.visible_to(user).filter(collection=collection).by_name()
+    if not user.is_superuser:
+        folders = folders.with_counts(user).exclude(is_former=True, total=0)
     for pk, parent, name in folders.values_list("pk", "parent", "name"):
         children[parent].append((pk, name))
     indexes = {collection.root.pk: 0}
