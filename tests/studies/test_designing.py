@@ -72,6 +72,7 @@ def test_drawing_more_keeps_the_ticks_and_opening_keeps_only_those(drive, submit
     assert "changed meanwhile" in pick(study, chosen[:1], "open")
     assert list(Change.objects.filter(subject="Trial").values_list("action", flat=True).order_by("pk")) == [
         "Made a study",
+        *["Picked a study’s targets"] * 2,
         "Opened a study",
     ]
 

@@ -24,9 +24,11 @@ class Design(models.TextChoices):
 
 
 class Stage(models.TextChoices):
+    FREEZING = "freezing", _("Being prepared")
     DRAFT = "draft", _("Draft")
     OPEN = "open", pgettext_lazy("state of a study", "Open")
     CLOSED = "closed", pgettext_lazy("state of a study", "Closed")
+    DELETED = "deleted", _("Deleted")  # gone for everybody, while its rows are removed
 
 
 class Outcome(models.TextChoices):
@@ -49,7 +51,7 @@ def new_token() -> str:
 
 class StudyQuerySet(models.QuerySet["Study"]):
     def visible_to(self, user: Viewer) -> Self:
-        return self.filter(collection__in=Collection.objects.visible_to(user))
+        return self.filter(collection__in=Collection.objects.visible_to(user)).exclude(stage=Stage.DELETED)
 
 
 class Study(models.Model):
@@ -89,6 +91,7 @@ class FrozenTree(models.Model):
     banned_words = models.JSONField(default=list)
     parents = models.JSONField(default=list)  # of its folders, which are numbered in pre-order from the root, 0
     revision = models.PositiveIntegerField(default=0)  # rises when documents leave, voiding labels in the making
+    is_whole = models.BooleanField(default=False)  # from then on it follows its documents
 
     class Meta:
         ordering = ["pk"]

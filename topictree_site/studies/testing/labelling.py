@@ -36,7 +36,7 @@ def label_again(progress: Progress, collection_id: int) -> None:
 
 
 def _next_stale(collection_id: int) -> FrozenFolder | None:
-    stale = FrozenFolder.objects.filter(stale=True, tree__study__collection=collection_id)
+    stale = FrozenFolder.objects.filter(stale=True, tree__is_whole=True, tree__study__collection=collection_id)
     return stale.select_related("tree").order_by("-tree").first()
 
 

@@ -13,6 +13,7 @@ from topictree_site.browse.rows import Row, document_icon
 from topictree_site.library.models import Folder, User
 from topictree_site.library.models.readerships import readable
 from topictree_site.studies.models import Attempt, FrozenDocument, FrozenTree
+from topictree_site.studies.testing.freezing import MORE_TOPICS
 from topictree_site.studies.wording import number
 
 _NEWEST_FIRST = (F("document__modified").desc(nulls_last=True), "document_id")
@@ -50,7 +51,7 @@ class FrozenView:
             elif is_withheld or not name:
                 shown[folder] = ShownFolder(parent, _("Unnamed"), "", size)
             else:
-                shown[folder] = ShownFolder(parent, name, ", ".join(terms), size)
+                shown[folder] = ShownFolder(parent, _(name) if name == MORE_TOPICS else name, ", ".join(terms), size)
         return shown
 
     def rows(self, attempt: Attempt) -> list[Row]:

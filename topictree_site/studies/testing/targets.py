@@ -1,21 +1,23 @@
 """Drawing the documents that participants look for, and the keywords on their cards."""
 
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from clustering.arrays import document_frequencies, largest
 from clustering.text import word_of
 from clustering.vocabulary import Vocabulary
-from topictree_site.library.models import Document, DocumentQuerySet
+from topictree_site.library.models import Document, DocumentQuerySet, FolderCount, Readership
 from topictree_site.studies.models import Study, Target
 from topictree_site.trees.loading import resources_by_id
 
 KEYWORDS = 5
 BACKGROUND_DOCUMENTS = 400  # against which a word counts as telling
+_DRAWN_FROM = 10_000
 
 
 def draw_targets(study: Study, count: int, *, picked: int = 0) -> list[Target]:
@@ -24,9 +26,10 @@ def draw_targets(study: Study, count: int, *, picked: int = 0) -> list[Target]:
     documents = documents.exclude(pk__in=study.targets.exclude(document=None).values("document"))
     for tree in study.trees.all():
         documents = documents.filter(Exists(tree.documents.filter(document=OuterRef("pk"))))
-    drawn = _mixed_sample(documents.filter(readership__clause_count=0), count)
+    readerships = study.collection.readerships
+    drawn = _mixed_sample(_thinned(documents, readerships.filter(clause_count=0)), count)
     if len(drawn) < count:
-        drawn += _mixed_sample(documents.filter(readership__clause_count__gt=0), count - len(drawn))
+        drawn += _mixed_sample(_thinned(documents, readerships.filter(clause_count__gt=0)), count - len(drawn))
     targets = [Target(study=study, document_id=pk, is_picked=place < picked) for place, pk in enumerate(drawn)]
     write_keywords(Target.objects.bulk_create(targets))
     return targets
@@ -37,7 +40,7 @@ def write_keywords(targets: Sequence[Target]) -> None:
     if not targets:
         return
     ids = [target.document_id or 0 for target in targets]
-    peers = Document.objects.live().filter(readership__in=Document.objects.filter(pk__in=ids).values("readership"))
+    peers = _thinned(Document.objects.live(), Readership.objects.filter(documents__in=ids))
     resources = resources_by_id({*ids, *peers.order_by("?").values_list("pk", flat=True)[:BACKGROUND_DOCUMENTS]})
     rows = {pk: row for row, pk in enumerate(resources)}
     vocabulary = Vocabulary(list(resources.values()))
@@ -60,11 +63,19 @@ def write_keywords(targets: Sequence[Target]) -> None:
     Target.objects.bulk_update(targets, ["keywords"])
 
 
+def _thinned(documents: DocumentQuerySet, readerships: QuerySet[Readership]) -> DocumentQuerySet:
+    """Those of these readerships; of very many, an even sample."""
+    ids = set(readerships.values_list("pk", flat=True))
+    sizes = FolderCount.objects.filter(folder__parent=None, readership__in=ids).values_list("total", flat=True)
+    every = max(sum(sizes) // _DRAWN_FROM, 1)
+    turns = Document.objects.filter(readership__in=ids).alias(turn=F("pk") % every)
+    return documents.filter(pk__in=turns.filter(turn=random.randrange(every)))
+
+
 def _mixed_sample(documents: DocumentQuerySet, count: int) -> list[int]:
     """The types take turns, so that a few pictures among many reports are still drawn."""
-    types = list(documents.values_list("type", flat=True).distinct())
-    samples = [
-        documents.filter(type=type_).order_by("?").values_list("pk", flat=True)[:count]
-        for type_ in random.sample(types, min(count, len(types)))
-    ]
+    by_type = defaultdict(list)
+    for pk, type_ in documents.order_by("?").values_list("pk", "type"):
+        by_type[type_].append(pk)
+    samples = random.sample(list(by_type.values()), min(count, len(by_type)))
     return [pk for pk in chain.from_iterable(zip_longest(*samples)) if pk][:count]

@@ -25,7 +25,7 @@ _READERSHIP_NOW = Coalesce(
 
 def follow_documents(collection_id: int, document_ids: list[int] | None, *, edited: bool = False) -> None:
     """Call it in the transaction that changes these documents, or any. New labels follow in a job."""
-    trees = FrozenTree.objects.filter(study__collection=collection_id)
+    trees = FrozenTree.objects.filter(study__collection=collection_id, is_whole=True)
     if not trees.exists():
         return
     with locked(collection_id):
@@ -43,6 +43,12 @@ def follow_documents(collection_id: int, document_ids: list[int] | None, *, edit
             changed = set(document_ids)
             write_keywords([target for target in targets if target.document_id in changed])
         start_labelling(collection_id)
+
+
+def catch_up(tree: FrozenTree) -> None:
+    """Follows what changed before the tree was whole. Looking for that takes no lock."""
+    behind = tree.documents.annotate(now=_READERSHIP_NOW).exclude(readership=F("now"))
+    follow_documents(tree.study.collection_id, list(behind.values_list("document", flat=True)))
 
 
 def _follow(tree: FrozenTree, documents: FrozenDocumentQuerySet, readerships: Readerships, *, edited: bool) -> None:

@@ -35,8 +35,12 @@ CHANGES: dict[str, Callable[[User, Study], None]] = {
 @admin_required
 def studies(request: Request, collection_id: int) -> HttpResponse:
     collection = open_collection(request.user, collection_id)
-    listed = collection.studies.order_by("-pk").annotate(
-        joined=Count("participants"), finished=Count("participants", filter=Q(participants__has_finished=True))
+    listed = (
+        collection.studies.visible_to(request.user)
+        .order_by("-pk")
+        .annotate(
+            joined=Count("participants"), finished=Count("participants", filter=Q(participants__has_finished=True))
+        )
     )
     return render(request, "studies/studies.html", {"collection": collection, "studies": listed})
 
@@ -60,6 +64,9 @@ def new_study(request: Request, collection_id: int) -> HttpResponse:
 @admin_required
 def study_page(request: Request, pk: int) -> HttpResponse:
     study = _study(request, pk)
+    if study.stage == Stage.FREEZING:
+        job = designing.jobs_of(study).first()
+        return render(request, "studies/freezing.html", {"collection": study.collection, "study": study, "job": job})
     results = Results(study, request.user)
     context = {"collection": study.collection, "study": study, "results": results}
     if study.stage == Stage.DRAFT:
@@ -79,7 +86,7 @@ def study_page(request: Request, pk: int) -> HttpResponse:
 
 @admin_required
 def task_page(request: Request, pk: int, number: int) -> HttpResponse:
-    study = _study(request, pk)
+    study = _prepared_study(request, pk)
     results = Results(study, request.user)
     if not 1 <= number <= len(results.tasks):
         raise Http404
@@ -90,7 +97,7 @@ def task_page(request: Request, pk: int, number: int) -> HttpResponse:
 
 @admin_required
 def download(request: Request, pk: int, name: str, extension: str) -> HttpResponseBase:
-    results = Results(_study(request, pk), request.user)
+    results = Results(_prepared_study(request, pk), request.user)
     if name in FIGURES:
         return download_figure(FIGURES[name](results), extension)
     if name not in TABLES or extension != "csv":
@@ -106,7 +113,7 @@ def pick(request: Request, pk: int) -> HttpResponse:
     ticked = set(request.POST.getlist("targets"))
     picked = {target for target in study.targets.values_list("pk", flat=True) if str(target) in ticked}
     try:
-        designing.pick_targets(study, picked, draw_more=then == "draw")
+        designing.pick_targets(request.user, study, picked, draw_more=then == "draw")
         if then == "open":
             designing.open_study(request.user, study)
     except Refused as refusal:
@@ -143,6 +150,12 @@ def delete(request: Request, pk: int) -> HttpResponse:
     designing.delete_study(request.user, study)
     messages.success(request, _("The study is deleted."))
     return redirect("studies", study.collection_id)
+
+
+def _prepared_study(request: Request, pk: int) -> Study:
+    if (study := _study(request, pk)).stage == Stage.FREEZING:
+        raise Http404
+    return study
 
 
 def _study(request: Request, pk: int) -> Study:

@@ -86,7 +86,7 @@ def finish(request: Request, token: str) -> HttpResponse:
 
 
 def _invited(request: Request, token: str) -> Study:
-    return get_object_or_404(Study.objects.visible_to(request.user).exclude(stage=Stage.DRAFT), token=token)
+    return get_object_or_404(Study.objects.visible_to(request.user), token=token, stage__in=[Stage.OPEN, Stage.CLOSED])
 
 
 def _last_page(request: Request, study: Study, session: Session, form: CommentForm) -> HttpResponse:
