@@ -5,10 +5,12 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 
 from topictree_site.browse.rebuild_form import ATTRIBUTE_NAMES, RebuildForm, ScheduleForm
 from topictree_site.jobs.models import State
+from topictree_site.library import log
 from topictree_site.library.errors import Refused
 from topictree_site.library.guards import Request, admin_required
 from topictree_site.library.models import Collection
@@ -56,7 +58,8 @@ def schedule(request: Request, collection_id: int) -> HttpResponse:
     collection = collection_or_404(request, collection_id)
     form = ScheduleForm(request.POST, instance=_schedule_of(collection))
     if form.is_valid():
-        form.save()
+        rhythm = form.save().get_rhythm_display()
+        log.record(request.user, gettext_noop("Changed the schedule of rebuilds"), collection, rhythm)
         messages.success(request, _("The schedule is saved."))
     else:
         messages.error(request, _("Choose one of the schedules in the list."))

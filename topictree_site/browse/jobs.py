@@ -7,8 +7,8 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from topictree_site.jobs.models import Job
-from topictree_site.jobs.running import cancel
 from topictree_site.library.guards import Request
+from topictree_site.workflows.cancelling import cancel_for
 
 
 def job_progress(request: Request, pk: int) -> HttpResponse:
@@ -20,7 +20,7 @@ def job_progress(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def cancel_job(request: Request, pk: int) -> HttpResponse:
-    cancel(_own_job(request, pk))
+    cancel_for(request.user, _own_job(request, pk))
     page = request.headers.get("Referer", "")
     return redirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else "home")
 

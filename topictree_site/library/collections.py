@@ -46,7 +46,9 @@ def choose_collection(name: str | None, *, create_as: str = "") -> Collection:
     if not name and len(collections) == 1:
         return collections[0]
     if create_as and (name or not collections):
-        return create_collection(name or create_as)
+        collection = create_collection(name or create_as)
+        log.record(None, gettext_noop("Made a collection"), collection)
+        return collection
     if not collections:
         raise Refused(_("There is no collection yet. Make one with `topictree import SOURCE`."))
     problem = (

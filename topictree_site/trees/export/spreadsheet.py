@@ -2,11 +2,13 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from topictree_site.library.batches import batches
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
+# Where lists are written with semicolons, spreadsheets start a cell after each, and after a line break.
+_BEFORE_FORMULA = re.compile(r'(^|[;\r\n]"*)(?=\s*[=+\-@])')
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
@@ -18,5 +20,4 @@ def as_csv(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
 
 
 def _as_text(cell: object) -> object:
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell
+    return _BEFORE_FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
