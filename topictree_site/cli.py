@@ -91,13 +91,14 @@ def _prepare(command: str, arguments: list[str], guards: ExitStack) -> None:
     import django
 
     django.setup()
-    from topictree_site.workflows.database import migrating, prepare_database
+    from topictree_site.workflows.database import migrating, prepare_database, serving
 
     if command == "migrate":
         if {"--plan", "--check"}.isdisjoint(arguments):
             guards.enter_context(migrating())
     elif command not in UNPREPARED_COMMANDS:
-        prepare_database()
+        prepare_database()  # waits for a restore that is under way
+        guards.enter_context(serving())
 
 
 def _log(command: str, arguments: list[str]) -> None:

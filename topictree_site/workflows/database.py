@@ -4,7 +4,7 @@ import os
 import sqlite3
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from topictree_site.workflows.counters import raise_counters, read_counters
 
 MigrationKey = tuple[str, str]  # its app and its name
 
-SCHEMA_LOCK = "migrate"
+SCHEMA_LOCK, SERVICE_LOCK = "migrate", "service"
 # Installed or not as the settings say. Their tables hold nothing that has to last.
 OPTIONAL_APPS = {"account", "socialaccount", "django_rq", "django_tasks_database"}
 KEPT_COPIES = timedelta(days=30)
@@ -55,6 +55,11 @@ def migrating() -> Iterator[bool]:
         finally:
             if counters:
                 raise_counters(counters)
+
+
+def serving() -> AbstractContextManager[object]:
+    """Keeps a restore from swapping SQLite's file, even while this process has no connection open."""
+    return site_lock(SERVICE_LOCK, shared=True) if connection.vendor == "sqlite" else nullcontext()
 
 
 def migrate() -> None:

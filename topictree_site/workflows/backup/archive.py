@@ -8,9 +8,11 @@
 Every later release has to read this. A change that an earlier one could misread raises FORMAT.
 """
 
+import errno
 import gzip
 import hashlib
 import lzma
+import os
 import re
 import tarfile
 import tempfile
@@ -61,8 +63,10 @@ class Member(NamedTuple):
 
 
 class Writer:
+    """Not a `TarFile`, which would keep every header in memory."""
+
     def __init__(self, output: IO[bytes]) -> None:
-        self._tar = tarfile.open(fileobj=output, mode="w|", format=tarfile.GNU_FORMAT, bufsize=2**16)  # noqa: SIM115
+        self._output = output
         self._checksum = hashlib.sha256()
         self._parts = 0
 
@@ -80,7 +84,7 @@ class Writer:
     def finish(self) -> None:
         checksum = self._checksum.hexdigest().encode()
         self._add(_CHECKSUM, BytesIO(checksum), len(checksum))
-        self._tar.close()
+        self._output.write(bytes(tarfile.RECORDSIZE))  # the end of a tar file
 
     def _add_compressed(self, name: str, content: bytes) -> None:
         packed = gzip.compress(content, compresslevel=1)
@@ -89,11 +93,11 @@ class Writer:
     def _add(self, name: str, content: IO[bytes], size: int) -> str:
         header = tarfile.TarInfo(name)
         header.size, header.mode, header.mtime = size, 0o600, int(time.time())
-        hashed = _Hashed(content)
-        self._tar.addfile(header, hashed)
-        self._tar.members.clear()  # type: ignore[attr-defined]  # it would remember a million
-        self._checksum.update(_entry(name, hashed.digest))
-        return hashed.digest
+        self._output.write(header.tobuf(tarfile.GNU_FORMAT))
+        digest = _copy(content, size, self._output)
+        self._output.write(bytes(-size % tarfile.BLOCKSIZE))
+        self._checksum.update(_entry(name, digest))
+        return digest
 
 
 def is_backup(path: Path) -> bool:
@@ -122,7 +126,7 @@ def read_members(
     with _opened(path) as (tar, file):
         total = path.stat().st_size
         while header := tar.next():
-            tar.members.clear()  # type: ignore[attr-defined]
+            tar.members.clear()  # type: ignore[attr-defined]  # it would remember a million
             advance(file.tell() / total)
             if header.name == _CHECKSUM:
                 if _content(tar, header).read(100) == checksum.hexdigest().encode():
@@ -133,14 +137,11 @@ def read_members(
             kind, _slash, name = header.name.partition("/")
             name = name.partition("/")[0] if kind == TABLES else name
             copy = _scratch_file() if name and wanted(kind, name) else None
-            hashed = _Hashed(_content(tar, header))
-            while chunk := hashed.read(_CHUNK):
-                if copy:
-                    copy.write(chunk)
-            checksum.update(_entry(header.name, hashed.digest))
+            digest = _copy(_content(tar, header), header.size, copy)
+            checksum.update(_entry(header.name, digest))
             if copy:
                 copy.seek(0)
-                yield Member(kind, name, hashed.digest, copy)
+                yield Member(kind, name, digest, copy)
     raise damaged(path)
 
 
@@ -171,6 +172,8 @@ def _opened(path: Path) -> Iterator[tuple[tarfile.TarFile, IO[bytes]]]:
         try:
             with tar:
                 yield tar, file
+        except Refused:
+            raise
         except _UNREADABLE as error:
             raise damaged(path) from error
         except OSError as error:
@@ -194,17 +197,14 @@ def _entry(name: str, digest: str) -> bytes:
     return f"{digest}  {name}\n".encode()
 
 
-class _Hashed:
-    """A file that is hashed as it is read."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._checksum = file, hashlib.sha256()
-
-    def read(self, size: int) -> bytes:
-        chunk = self._file.read(size)
-        self._checksum.update(chunk)
-        return chunk
-
-    @property
-    def digest(self) -> str:
-        return self._checksum.hexdigest()
+def _copy(source: IO[bytes], size: int, target: IO[bytes] | None) -> str:
+    """Returns the digest."""
+    checksum = hashlib.sha256()
+    while size:
+        if not (chunk := source.read(min(size, _CHUNK))):
+            raise OSError(errno.EIO, os.strerror(errno.EIO), getattr(source, "name", None))
+        checksum.update(chunk)
+        if target:
+            target.write(chunk)
+        size -= len(chunk)
+    return checksum.hexdigest()

@@ -15,7 +15,8 @@ from django.utils.translation import gettext as _
 
 from topictree_site.data_folder import sync_folder
 from topictree_site.library.errors import Refused
-from topictree_site.workflows.database import sqlite_path
+from topictree_site.library.locks import site_lock
+from topictree_site.workflows.database import SERVICE_LOCK, sqlite_path
 
 _PATIENCE_SECONDS = 1.0  # for connections that are closing
 _OTHER_CONNECTIONS = """
@@ -40,8 +41,9 @@ def refuse_if_in_use() -> None:
 def bulk_loading() -> Iterator[None]:
     """Rows may come in any order. What they refer to is checked at the end."""
     if connection.vendor != "sqlite":
-        yield
         with connection.cursor() as cursor:
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
+            yield
             cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
         return
     with connection.constraint_checks_disabled(), transaction.atomic(), connection.cursor() as cursor:
@@ -105,6 +107,9 @@ def _is_in_use() -> bool:
         with connection.cursor() as cursor:
             cursor.execute(_OTHER_CONNECTIONS)
             return cursor.fetchone() is not None
+    with site_lock(SERVICE_LOCK, wait=False) as is_free:
+        if not is_free:
+            return True
     connection.close()
     try:
         with closing(sqlite3.connect(sqlite_path(), timeout=0, isolation_level=None)) as probe:

@@ -176,12 +176,12 @@ def _put_back(member: Member) -> None:
 
 def _index_all(progress: Progress) -> int:
     """The search index differs by database and by release, so it is made anew."""
-    total, done = Document.objects.count(), 0
+    total = Document.objects.count()
     batch, characters = [], 0
-    for document in Document.objects.select_related("text").defer("text__analysis").order_by("pk").iterator(50):
+    documents = Document.objects.select_related("text").defer("text__analysis").order_by("pk")
+    for done, document in enumerate(documents.iterator(50), 1):
         batch.append(document)
         characters += len(document.text.content) + 1000
-        done += 1
         if characters >= _CHARACTERS_AT_ONCE or done == total:
             index_documents(batch)
             batch, characters = [], 0

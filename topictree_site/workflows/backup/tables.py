@@ -23,7 +23,7 @@ Table = type[models.Model]
 Conversion = Callable[[Any], Any]
 
 # What only a process that is running can use.
-_PASSING_TABLES = {"importing_share", "importing_delivery"}
+PASSING_TABLES = {"importing_share", "importing_delivery"}
 _PART_BYTES = 2**22
 
 _TO_ARCHIVE: dict[str, Conversion] = {
@@ -47,7 +47,7 @@ def tables_of(state: ProjectState) -> dict[str, Table]:
         model._meta.db_table: model
         for model in state.apps.get_models(include_auto_created=True)
         if model._meta.managed and not model._meta.proxy
-        if model._meta.app_label not in OPTIONAL_APPS and model._meta.db_table not in _PASSING_TABLES
+        if model._meta.app_label not in OPTIONAL_APPS and model._meta.db_table not in PASSING_TABLES
     }
 
 
