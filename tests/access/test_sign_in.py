@@ -1,6 +1,7 @@
 from django.urls import reverse
 
 from tests.conftest import PASSWORD
+from topictree_site.browse.accounts import views
 from topictree_site.library.models import User
 from topictree_site.workflows.people import admin_to_invite, invitation_path
 
@@ -45,3 +46,14 @@ def test_a_blocked_persons_link_does_not_work(client, reader):
 def test_pages_allow_only_their_own_scripts_and_styles(db, client):
     policy = client.get(reverse("login")).headers["Content-Security-Policy"]
     assert "default-src 'self'" in policy and "unsafe" not in policy
+
+
+def test_guessing_at_many_names_stops_that_address_and_no_other(client, reader, monkeypatch):
+    monkeypatch.setattr(views, "FAILURES_AN_ADDRESS", 6)
+    assert [sign_in(client, f"name{number}", "Winter2024") for number in range(7)] == [200] * 6 + [429]
+    client.defaults["REMOTE_ADDR"] = "192.0.2.7"
+    assert sign_in(client, "reader", PASSWORD) == 302
+
+
+def test_no_proxy_may_keep_a_page(client_of, reader):
+    assert "private" in client_of(reader).get(reverse("password_change")).headers["Cache-Control"]

@@ -50,9 +50,23 @@ class Walk:
         chosen = [route for route in set(routes()) if route[0] != "logout" and (only is None or route[0] in only)]
         return {name: leak for name, parameters in chosen if (leak := self._first_leak(client, name, parameters))}
 
-    def _first_leak(self, client, name, parameters):
+    def pages(self, client, also):
+        """The route, the request and the answer of each GET. `also` has further values for parameters."""
+        for name, parameters in sorted(set(routes())):
+            for url in self.urls(name, parameters):
+                with _parameters_read() as read:
+                    response = client.get(url)
+                yield name, url, response
+                for query in [*self._queries(parameters), *({key: value} for key, value in also.items())]:
+                    if read.issuperset(query):
+                        yield name, f"{url} {query}", client.get(url, query)
+
+    def urls(self, name, parameters):
         for values in product(*map(self._values, parameters)):
-            url = reverse(name, kwargs=dict(zip(parameters, values, strict=True)))
+            yield reverse(name, kwargs=dict(zip(parameters, values, strict=True)))
+
+    def _first_leak(self, client, name, parameters):
+        for url in self.urls(name, parameters):
             for request, text in self._answers(client, url, parameters):
                 if words := [word for word in PLANTED if word in text and word not in request.lower()]:
                     return f"{request}: {words}"

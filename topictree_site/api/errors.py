@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from pydantic import BaseModel
 
+from topictree_site.jobs.troubles import passing_trouble
 from topictree_site.library.errors import Refused
 from topictree_site.throttling.limits import TooOften
 
@@ -17,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 HANDLED = (Exception, Http404, HttpError, ValidationError)  # ninja has answers of its own to replace
 _MOST_CAUSES = 10
+_TROUBLE_SECONDS = 30
 
 
 class Problem(BaseModel):
@@ -32,6 +34,8 @@ def answer(request: HttpRequest, error: Exception) -> JsonResponse:
     response = problem(*_explain(error))
     if isinstance(error, TooOften):
         response["Retry-After"] = error.seconds
+    elif response.status_code == 503:
+        response["Retry-After"] = _TROUBLE_SECONDS
     return response
 
 
@@ -59,6 +63,9 @@ def _explain(error: Exception) -> tuple[int, str]:
             return 413, _("Send at most %(count)d files at once, or a ZIP file.") % {"count": most}
         case SuspiciousOperation() | MultiPartParserError():
             return 400, _("The request cannot be read: %(cause)s") % {"cause": error}
+    if trouble := passing_trouble(error):
+        logger.warning("An API request failed: %s", error)
+        return 503, trouble
     logger.error("An API request failed", exc_info=error)
     return 500, _("Something went wrong on the server. The cause is in its log.")
 

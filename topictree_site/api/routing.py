@@ -14,7 +14,7 @@ from topictree_site.api.errors import Problem
 
 Row = TypeVar("Row", bound=Model)
 
-_FAILURES = dict.fromkeys((400, 401, 403, 404, 409, 413, 422, 429), Problem)
+_FAILURES = dict.fromkeys((400, 401, 403, 404, 409, 413, 422, 429, 503), Problem)
 
 
 class Endpoints(Router):

@@ -1,5 +1,6 @@
 """Originals, to download and to preview. Nothing that was uploaded may run in our origin."""
 
+import logging
 import re
 from io import BytesIO
 from typing import IO
@@ -11,6 +12,8 @@ from topictree_site.library.guards import Request
 from topictree_site.library.models import Document, Version
 from topictree_site.library.originals import open_original
 
+logger = logging.getLogger(__name__)
+
 _PDF, _SVG = "application/pdf", "image/svg+xml"
 PREVIEW_TYPES = {
     "pdf": _PDF,
@@ -19,7 +22,8 @@ PREVIEW_TYPES = {
     **{ending: f"image/{ending}" for ending in ("jpeg", "png", "gif", "webp", "avif", "bmp")},
 }
 _SANDBOX = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-_NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]+')
+# Also the marks that turn text around, and so can hide a file's ending.
+_NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069/\\:*?"<>|]+')
 
 
 def download(request: Request, pk: int, version_id: int | None = None) -> FileResponse:
@@ -77,4 +81,5 @@ def _open(digest: str) -> IO[bytes]:
     try:
         return open_original(digest)
     except FileNotFoundError:
+        logger.error("The original %s is missing from the storage. Run `topictree verify`.", digest)
         raise Http404 from None

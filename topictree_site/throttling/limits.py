@@ -5,8 +5,7 @@ import time
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import F, Value
-from django.db.models.functions import Greatest
+from django.db import connection
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django_stubs_ext import StrOrPromise
@@ -16,6 +15,12 @@ from topictree_site.throttling.bookkeeping import unless_busy
 from topictree_site.throttling.models import Allowance
 
 MINUTE, HOUR = 60, 3600
+
+# One statement, so that two processes cannot both take the last request.
+_SPEND = """
+    INSERT INTO throttling_allowance AS a (user_id, "limit", full_at) VALUES (%s, %s, %s)
+    ON CONFLICT (user_id, "limit") DO UPDATE SET full_at = CASE WHEN a.full_at > %s THEN a.full_at ELSE %s END + %s
+    WHERE a.full_at <= %s"""
 
 
 class Limit(NamedTuple):
@@ -30,6 +35,7 @@ class Limit(NamedTuple):
 SEARCHES = Limit("searches", 300, MINUTE, _("You have searched very often in a short time."))
 CHANGES = Limit("changes", 600, MINUTE, _("You have changed very many things in a short time."))
 UPLOADS = Limit("uploads", 120, MINUTE, _("You have sent very many uploads in a short time."))
+REPORTS = Limit("reports", 120, MINUTE, _("You have asked for many reports in a short time."))
 EXPORTS = Limit("exports", 30, HOUR, _("You have exported many trees in a short time."))
 REBUILDS = Limit("rebuilds", 30, HOUR, _("You have asked for many rebuilds in a short time."))
 PASSWORD_CHANGES = Limit("passwords", 10, HOUR, _("You have tried very often to change your password."))
@@ -48,10 +54,8 @@ def spend(user: User, limit: Limit) -> None:
     requests = max(int(limit.requests * settings.RATE_FACTOR), 1)
     step = limit.seconds / requests
     latest = now + step * (requests - 1)
-    key = {"user": user, "limit": limit.name}
-    with unless_busy():
-        full_at = Allowance.objects.get_or_create(defaults={"full_at": 0}, **key)[0].full_at
-        # The update tests again, since another process may have taken the last request meanwhile.
-        left = Allowance.objects.filter(full_at__lte=latest, **key)
-        if full_at > latest or not left.update(full_at=Greatest(F("full_at"), Value(now)) + step):
-            raise TooOften(limit, math.ceil(full_at - latest if full_at > latest else step))
+    with unless_busy(), connection.cursor() as cursor:
+        cursor.execute(_SPEND, [user.pk, limit.name, now + step, now, now, step, latest])
+        if not cursor.rowcount:
+            full_at = Allowance.objects.get(user=user, limit=limit.name).full_at
+            raise TooOften(limit, max(math.ceil(full_at - latest), 1))

@@ -26,6 +26,13 @@ def invitation_path(person: User) -> str:
     return reverse("choose_password", args=[urlsafe_base64_encode(force_bytes(person.pk)), token])
 
 
+def hand_out_link(user: User | None, person: User) -> str:
+    """The same, and logged where the account is in use: whoever has the link can take it over."""
+    if person.has_usable_password():
+        log.record(user, gettext_noop("Made a link to choose a password"), person.username)
+    return invitation_path(person)
+
+
 def uses_provider(person: User) -> bool:
     """Such people get no password: it would outlast their removal at the provider."""
     return bool(settings.OIDC_ISSUER) and Identity.objects.filter(user=person.pk).exists()

@@ -6,9 +6,9 @@ from topictree_site.api.admission import ApiRequest, Bearer
 from topictree_site.api.routing import Endpoints, found, page_after
 from topictree_site.api.values import Id, PageSize, Shown
 from topictree_site.jobs.models import Job, JobQuerySet, State
-from topictree_site.jobs.running import cancel
 from topictree_site.library.models import Collection
 from topictree_site.throttling.limits import CHANGES
+from topictree_site.workflows.cancelling import cancel_for
 
 router = Endpoints(tags=["Jobs"])
 
@@ -48,7 +48,7 @@ def read_a_job(request: ApiRequest, job_id: Id) -> Job:
 def cancel_a_job(request: ApiRequest, job_id: Id) -> Job:
     """A waiting job ends at once, and a running one at its next step. One that has ended stays as it is."""
     job = found(_jobs(request), job_id)
-    cancel(job)
+    cancel_for(request.user, job)
     job.refresh_from_db()
     return job
 

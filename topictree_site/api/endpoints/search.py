@@ -42,6 +42,7 @@ class Hit(Shown):
 class HitPage(Shown):
     items: list[Hit]
     total: int
+    total_is_capped: bool = Field(description="There are more hits than `total`; counting stopped there")
     unfinished: bool = Field(description="Nothing has the last word, so it was taken as the beginning of one")
     next_offset: int | None
 
@@ -61,6 +62,7 @@ def search_documents(request: ApiRequest, collection_id: Id, asked: InQuery[Aske
             {"document": each, "snippet_html": snippets[each.pk], "places": places[each.pk]} for each in documents
         ],
         "total": hits.count(),
+        "total_is_capped": hits.is_capped,
         "unfinished": hits.unfinished and hits.count() > 0,
         "next_offset": end if end < hits.count() and end <= LAST_OFFSET else None,
     }

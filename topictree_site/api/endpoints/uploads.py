@@ -2,6 +2,7 @@ from collections import Counter
 from typing import Annotated, Literal
 from uuid import uuid4
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 from ninja import File, Form, Status, UploadedFile
 from ninja.errors import HttpError
@@ -12,7 +13,6 @@ from topictree_site.api.endpoints.collections import collection_of, folder_of
 from topictree_site.api.endpoints.jobs import JobDetails
 from topictree_site.api.routing import Endpoints, found
 from topictree_site.api.values import Id, Name, Shown
-from topictree_site.browse.uploads import LARGEST_UPLOAD
 from topictree_site.library.models import Document, Role
 from topictree_site.readers.fields import clean_path
 from topictree_site.throttling.limits import UPLOADS
@@ -54,7 +54,9 @@ class Upload(Shown):
 
 
 @router.post(
-    "/collections/{collection_id}/uploads", response={202: Upload}, auth=Bearer(Role.EDITOR, UPLOADS, LARGEST_UPLOAD)
+    "/collections/{collection_id}/uploads",
+    response={202: Upload},
+    auth=Bearer(Role.EDITOR, UPLOADS, settings.LARGEST_UPLOAD),
 )
 def upload_files(request: ApiRequest, collection_id: Id, files: Files, options: Form[UploadOptions]) -> Status:
     """For editors. A worker reads the files. One with the path of an earlier upload is that document's new version."""

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
 from allauth.socialaccount.models import SocialApp, SocialLogin
-from allauth.socialaccount.providers.base import AuthError, AuthProcess
+from allauth.socialaccount.providers.base import AuthProcess
 from allauth.socialaccount.providers.openid_connect import views
 from django.conf import settings
 from django.contrib.auth import login
@@ -81,7 +81,7 @@ class Adapter(DefaultSocialAccountAdapter):
     def on_authentication_error(
         self, request: HttpRequest, provider: Any, error: Any = None, exception: Any = None, extra_context: Any = None
     ) -> None:
-        if error == AuthError.CANCELLED:
+        if request.GET.get("error") == "access_denied":
             response = _refusal(request, _("The sign-in was cancelled, or the provider did not allow it."), 403)
         elif "state" not in (extra_context or {}):
             response = _refusal(request, _("The sign-in took too long, or was begun in another browser."), 400)

@@ -5,12 +5,10 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
-from topictree_site.library import log
 from topictree_site.library.errors import Refused
 from topictree_site.library.models import Role, User
-from topictree_site.workflows.people import group_named, invitation_path, save_person, uses_provider
+from topictree_site.workflows.people import group_named, hand_out_link, save_person, uses_provider
 
 
 class Command(BaseCommand):
@@ -33,7 +31,6 @@ class Command(BaseCommand):
             with transaction.atomic():
                 groups = [*(person.groups.all() if person.pk else ()), *map(group_named, options["group"])]
                 save_person(None, person, groups)
-                log.record(None, gettext_noop("Made a link to choose a password"), person.username)
         except Refused as error:
             raise CommandError(error) from error
-        self.stdout.write((settings.SITE_URL or f"http://127.0.0.1:{options['port']}") + invitation_path(person))
+        self.stdout.write((settings.SITE_URL or f"http://127.0.0.1:{options['port']}") + hand_out_link(None, person))
