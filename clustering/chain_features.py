@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from clustering.arrays import Floats, Indexes, Matrix, largest, one_hot, spans, unit_rows, unit_sparse_rows
-from clustering.level import select
+from clustering.arrays import Floats, Indexes, Matrix, largest, one_hot, unit_rows, unit_sparse_rows
+from clustering.cells import Cells, cells_of, select
 
 #: A term that a larger share of a chain's documents has says nothing about their differences.
 TOO_COMMON = 0.9
@@ -26,11 +26,20 @@ _DAMPING = 0.05
 _BATCH = 20_000
 
 
+def group_sums(cells: Cells, groups: Indexes, count: int) -> Floats:
+    """(count, columns): the sum of each group's rows, at unit length. A row of a negative group is in none."""
+    rows, columns, values, (size, width) = cells
+    values = values / np.sqrt(np.bincount(rows, values**2, size) + 1e-18)[rows]
+    return np.bincount((groups[rows] + 1) * width + columns, values, (count + 1) * width).reshape(count + 1, width)[1:]
+
+
 @dataclass(frozen=True)
 class Features:
-    """The selected terms and their weights. vectors: (rows, terms), of unit length or zero."""
+    """The selected terms and their weights. vectors: (rows, terms), of at most unit length."""
 
     evidence: Matrix
+    #: The rows' evidence for all their terms, selected or not, times each term's worth.
+    everything: Cells
     terms: Indexes
     weights: Floats
     vectors: Floats
@@ -41,14 +50,24 @@ class Features:
 
         evidence: (resources, terms), how strongly each has each. worth: a factor for each term.
         """
-        starts = evidence.indptr[rows]
-        had = evidence.indices[spans(starts, evidence.indptr[rows + 1] - starts)]
-        terms, frequencies = np.unique(had, return_counts=True)
+        cells = cells_of(evidence, rows)
+        terms, frequencies = np.unique(cells.columns, return_counts=True)
+        cells = cells._replace(values=cells.values * worth[cells.columns]).within(terms)
         usable = (frequencies > 1) & (frequencies <= TOO_COMMON * len(rows)) & (worth[terms] > 0)
         kept = np.sort(largest(frequencies * usable, MOST_TERMS))
-        terms = terms[kept]
-        weights = np.sqrt(np.log((1 + len(rows)) / frequencies[kept]) * worth[terms]).astype(np.float32)
-        return cls(evidence, terms, weights, unit_rows(select(evidence, rows, terms).toarray() * weights))
+        rarity = np.sqrt(np.log((1 + len(rows)) / frequencies[kept])).astype(np.float32)
+        owners, columns, values, shape = cells.within(kept)
+        values = values * rarity[columns]
+        # Unshared terms count in the length, or a text that shares one word would seem to be all about it.
+        unshared = np.bincount(cells.rows, cells.values**2 * (frequencies == 1)[cells.columns], len(rows))
+        vectors = np.zeros(shape, np.float32)
+        vectors[owners, columns] = values / np.sqrt(np.bincount(owners, values**2, len(rows)) + unshared)[owners]
+        return cls(evidence, cells, terms[kept], rarity * worth[terms[kept]], vectors)
+
+    @cached_property
+    def present(self) -> Floats:
+        """(rows, terms): 1 where a row has a term."""
+        return np.sign(self.vectors)
 
     @cached_property
     def links(self) -> Floats:
@@ -57,9 +76,10 @@ class Features:
         np.fill_diagonal(links, 0)
         return links
 
-    def centroids(self, groups: Indexes, count: int) -> Floats:
-        """(count, terms), of unit length. A row of a negative group is in none."""
-        return unit_rows(one_hot(groups, count).T @ self.vectors)
+    def nearness(self, rows: Indexes, groups: Indexes, count: int) -> Floats:
+        """(rows, count): the cosines of the whole chain's rows to the centroids of its sample's groups."""
+        centroids = unit_rows(one_hot(groups, count).T @ self.vectors).T
+        return unit_rows(self.vectors) @ centroids if len(rows) == len(groups) else self.project(rows, centroids)
 
     def project(self, rows: Indexes, axes: Floats) -> Floats:
         """Any rows, as unit vectors over these terms, times (terms, n) axes."""
@@ -77,11 +97,13 @@ class Features:
         For the weighted and centred presence c of the terms, Σᵢ≠ⱼ (cᵢ·cⱼ)² is set against the part of it that
         single terms make, Σₜ Σᵢ≠ⱼ cᵢₜ²·cⱼₜ². The rest comes from terms that go together.
         """
-        centred = (self.vectors > 0) * self.weights
-        centred -= centred.mean(axis=0)
-        products, squares = centred @ centred.T, centred**2
+        centred = self.present * self.weights
+        size, shares = len(centred), centred.sum(axis=0) / self.weights / len(centred)
+        centred -= shares * self.weights
+        products = centred @ centred.T
         np.fill_diagonal(products, 0)
-        by_chance = (squares.sum(axis=0) ** 2).sum() - np.vdot(squares, squares)
+        variances = shares * (1 - shares)
+        by_chance = self.weights**4 @ ((size * variances) ** 2 - size * variances * (1 - 3 * variances))
         return float(np.vdot(products, products) / by_chance)
 
 
@@ -105,9 +127,10 @@ class Layout:
         degrees = links.sum(axis=1)
         shares = degrees / degrees.sum() if even else np.full(len(links), 1 / len(links), np.float32)
         scales = 1 / np.sqrt(degrees + _DAMPING * degrees.mean())
-        graph = (links - np.outer(shares * degrees.sum(), shares)) * scales * scales[:, None]
+        graph = links - np.outer(shares * degrees.sum(), shares)
+        graph *= np.outer(scales, scales)
         leading = (max(0, len(graph) - dimensions), len(graph) - 1)
-        values, axes = linalg.eigh(graph, subset_by_index=leading, check_finite=False)
+        values, axes = linalg.eigh(graph.T, subset_by_index=leading, overwrite_a=True, check_finite=False)
         values, axes = values[values > 1e-5], axes[:, values > 1e-5]
         axes *= values ** (EVEN_SHARPNESS if even else SHARPNESS)
         points = unit_rows(axes * (degrees > 0)[:, None])

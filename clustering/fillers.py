@@ -4,7 +4,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Indexes
 from clustering.languages import stop_words, weak_words
-from clustering.text import is_unspaced, word_of
+from clustering.text import is_unspaced
 from clustering.vocabulary import Vocabulary
 from clustering.word_lists import FILLERS, FORM_WORDS
 
@@ -20,17 +20,19 @@ def name_quality(vocabulary: Vocabulary, frequencies: Indexes, heading_frequenci
     """From 0 to 1 for each term. Words that authors put in titles and tags make the best names."""
     never = FILLERS.union(*(stop_words(language) for language in ("en", _main(vocabulary))))
     weak = [weak_words(language) for language in vocabulary.languages]
-    quality = np.zeros(len(frequencies), np.float32)
-    for term in np.flatnonzero(frequencies).tolist():
-        spelling = vocabulary.spellings[term]
+
+    def rate(spelling: str, language: int) -> float:
         word = spelling.lower()
-        if word in never or (is_unspaced(word) and _is_grammar(word)):
-            continue
-        doubtful = word in weak[vocabulary.term_languages[term]] or (
-            len(word) == 2 and spelling.isascii() and not spelling.isupper()
-        )
-        doubtful = doubtful or word[0].isdigit() or (len(word) > 6 and word.endswith(("ed", "ly")))
-        quality[term] = _FORM_WORD if word in FORM_WORDS else WEAK if doubtful else 1
+        if word in never or (not word.isascii() and is_unspaced(word) and _is_grammar(word)):
+            return 0
+        if word in FORM_WORDS:
+            return _FORM_WORD
+        if word in weak[language] or word[0].isdigit() or (len(word) > 6 and word.endswith(("ed", "ly"))):
+            return WEAK
+        return WEAK if len(word) == 2 and spelling.isascii() and not spelling.isupper() else 1
+
+    quality = np.fromiter(map(rate, vocabulary.spellings, vocabulary.term_languages.tolist()), np.float32)
+    quality *= frequencies > 0
     titled = heading_frequencies / (frequencies + 1)
     if titled.any():
         usual = heading_frequencies.sum() / frequencies.sum()
@@ -41,7 +43,7 @@ def name_quality(vocabulary: Vocabulary, frequencies: Indexes, heading_frequenci
 def _noun_likeness(vocabulary: Vocabulary) -> Floats:
     """From 0 to 1. Nouns often end a phrase; verbs and adjectives seldom do."""
     uses, endings = np.zeros((2, len(vocabulary.stems) + 1))
-    marks = np.array([not word_of(token) for token in vocabulary.tokens])
+    marks = vocabulary.word_of_token == vocabulary.word_of_token[0]  # token 0 is a lone mark
     for stream in vocabulary.streams.values():
         tokens = stream.tokens[:_TOKENS_SEEN]
         terms = vocabulary.term_of[tokens[:-1]] + 1

@@ -33,7 +33,7 @@ def other_forms(terms: Mapping[str, int]) -> dict[int, list[int]]:
     families: dict[int, list[int]] = {}
     head = ""
     for stem in sorted(terms):
-        if _are_forms(head, stem):
+        if head[:5] == stem[:5] and _are_forms(head, stem):
             family = families[terms[stem]] = families.setdefault(terms[head], [terms[head]])
             family.append(terms[stem])
         else:
@@ -42,7 +42,7 @@ def other_forms(terms: Mapping[str, int]) -> dict[int, list[int]]:
 
 
 def _are_forms(first: str, second: str) -> bool:
-    if len(first) < 5 or first[:5] != second[:5] or not first.isalpha():
+    if len(first) < 5 or not first.isalpha():
         return False
     shared = Prefix.similarity(first, second)
     return len(second) - shared <= 3 and (shared == len(first) or (shared >= 6 and len(first) - shared <= 2))

@@ -8,14 +8,13 @@ from itertools import islice
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from clustering.arrays import evenly
 from clustering.browsing import label_branches
 from clustering.chain_labels import label_chains
 from clustering.languages import stop_words
 from clustering.outline import Branch, pre_order
 from clustering.resources import Resource, analyse, in_content_order
 from clustering.text import is_unspaced, words
-from clustering.topological import SAMPLE, Chains
+from clustering.topological import Chain, Grower
 from clustering.topological_neighbours import MOST_NEAR
 from clustering.tree import Topic, Tree
 from clustering.vectors import Vectors
@@ -29,6 +28,7 @@ _SNIPPET_WEIGHTS = {"title": 0.3, "content": 0.5, "metadata": 0.15}
 _PAGE_WEIGHTS = {"title": 0.3, "metadata": 0.15, "snippet": 0.12, "near": 0.06, "content": 0.1}
 #: The cosine to a topic's centroid from which a result counts as near to it.
 _NEAR = 0.25
+_ENGLISH = re.compile(" (?:the|and|with|this|that|from|you|are) ")
 _THREADS = ThreadpoolController()  # finding the libraries takes longer than a small list
 
 
@@ -68,14 +68,15 @@ def organise(
     with _THREADS.limit(limits=1):
         vectors = Vectors(resources, _PAGE_WEIGHTS if with_pages else _SNIPPET_WEIGHTS)
         asked = vectors.forms_of(vectors.vocabulary.terms_of([query]))
-        chains = Chains(vectors, np.ones(len(results), int), seed, asked, of_snippets=not with_pages, even=even)
-        branches = chains.grow(np.arange(len(results)))
+        grower = Grower(vectors, np.ones(len(results), int), seed, asked, of_snippets=not with_pages, even=even)
+        branches = [Branch(rows=np.arange(len(results)))]
+        chains = list(grower.grow(branches))
         banned = asked.union(vectors.vocabulary.terms_of(banned_words))
         if with_pages:
             label_branches(vectors, branches, banned, seed)
         else:
-            label_chains(chains, branches, banned)
-        near = _near_branches(chains, branches)
+            label_chains(vectors, branches, chains, banned)
+        near = _near_branches(chains[0], branches) if chains else {}
 
     place = {-1: -1} | {index: number for number, index in enumerate(pre_order(branches))}
     topics = []
@@ -93,7 +94,8 @@ def _resource(result: Result, query: re.Pattern[str] | None, with_pages: bool) -
         near = "\n".join(islice(_passages(result.text, query), _MOST_PASSAGES)) if query else ""
         opening = _whole_words(result.text, 0, OPENING_CHARACTERS)
         attributes |= {"snippet": result.snippet, "near": near, "content": f"{result.snippet}\n{opening}\n{near}"}
-    return analyse(result.key, attributes)
+    # Detecting the language takes longer than reading a snippet, and these words settle it.
+    return analyse(result.key, attributes, language="en" if _ENGLISH.search(result.snippet) else None)
 
 
 def _query_pattern(query: str) -> re.Pattern[str] | None:
@@ -118,17 +120,13 @@ def _whole_words(text: str, start: int, end: int) -> str:
     return text[start:end]
 
 
-def _near_branches(chains: Chains, branches: Sequence[Branch]) -> dict[int, list[int]]:
+def _near_branches(top: Chain, branches: Sequence[Branch]) -> dict[int, list[int]]:
     """By row: the leaves, other than its own, whose centroids it resembles."""
-    if len(branches) == 1:
-        return {}
-    rows, parents = np.arange(len(chains.sizes)), {branch.parent for branch in branches}
+    rows, parents = np.arange(sum(len(branch.rows) for branch in branches)), {branch.parent for branch in branches}
     leaf_of = np.full(len(rows), -1)
     for index, branch in enumerate(branches):
         leaf_of[branch.rows] = -1 if index in parents else index
-    sample = evenly(rows, SAMPLE)
-    features = chains.features(sample)
-    fits = features.project(rows, features.centroids(leaf_of[sample], len(branches)).T)
+    fits = top.features.nearness(rows, leaf_of[top.sample], len(branches))
     fits[rows, np.maximum(leaf_of, 0)] = 0
     nearest = np.argsort(-fits, axis=1, kind="stable")[:, :MOST_NEAR]
     near: dict[int, list[int]] = {}

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, islice, product
+from itertools import chain, compress, count, product
 
 import numpy as np
 from scipy import sparse
@@ -54,7 +54,10 @@ class Vocabulary:
         self.languages: list[str] = np.unique(spoken).tolist()
         uses = np.array([self._token_uses(spoken == language) for language in self.languages])
         self.token_uses: Indexes = uses.sum(axis=0)
-        self.stems, self.term_of, self.term_languages = self._find_terms(uses)
+        numbers = _numbering()
+        #: Tokens that differ only in case or tie have one number here.
+        self.word_of_token = np.array([numbers[word_of(token).lower()] for token in self.tokens], np.int32)
+        self.stems, self.term_of, self.term_languages = self._find_terms(numbers, uses)
 
     def counts(self, attribute: str, first: int | None = None, rows: range | None = None) -> Matrix:
         """(resources, terms): how often each term occurs in an attribute, or in its first tokens."""
@@ -74,7 +77,7 @@ class Vocabulary:
     def spellings(self) -> list[str]:
         """Each term as it is most often written."""
         # Headings and sentence starts capitalise ordinary words, so lower case counts double.
-        votes = self.token_uses * np.where([token.islower() for token in self.tokens], 2, 1)
+        votes = self.token_uses * (1 + np.fromiter(map(str.islower, self.tokens), bool))
         order = np.argsort(-votes, kind="stable")
         terms, firsts = np.unique(self.term_of[order], return_index=True)
         return [word_of(self.tokens[token]) for token in order[firsts[terms != NO_TERM]].tolist()]
@@ -97,29 +100,40 @@ class Vocabulary:
     def _token_uses(self, rows: Mask) -> Indexes:
         uses = np.zeros(len(self.tokens), np.int64)
         for stream in self.streams.values():
-            np.add.at(uses, stream.tokens[np.repeat(rows, np.diff(stream.starts))], 1)
+            tokens = stream.tokens if rows.all() else stream.tokens[np.repeat(rows, np.diff(stream.starts))]
+            np.add.at(uses, tokens, 1)
         return uses
 
-    def _find_terms(self, uses: Indexes) -> tuple[list[str], Indexes, Indexes]:
+    def _find_terms(self, numbers: dict[str, int], uses: Indexes) -> tuple[list[str], Indexes, Indexes]:
         """A word is read in the language that uses it most, so that a name has one stem in a mixed collection."""
-        numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        word_of_token = np.array([numbers[word_of(token).lower()] for token in self.tokens])
-        words = list(numbers)
+        word_of_token = self.word_of_token
         word_languages = np.argmax([np.bincount(word_of_token, row) for row in uses], axis=0)
-        terms: defaultdict[str, int] = defaultdict(count().__next__)
-        term_of_word = np.full(len(words), NO_TERM, np.int32)
+        terms = _numbering()
+        term_of_word = np.full(len(numbers), NO_TERM, np.int32)
         for number, language in enumerate(self.languages):
-            spoken = [i for i in np.flatnonzero(word_languages == number).tolist() if is_term(words[i], language)]
-            term_of_word[spoken] = [terms[stem] for stem in stem_words([words[i] for i in spoken], language)]
+            spoken = keep_terms(compress(numbers, (word_languages == number).tolist()), language)
+            found = np.fromiter(map(terms.__getitem__, stem_words(spoken, language)), np.int32)
+            term_of_word[np.fromiter(map(numbers.__getitem__, spoken), np.int32)] = found
         term_languages = np.zeros(len(terms), np.int32)
         term_languages[term_of_word[term_of_word != NO_TERM]] = word_languages[term_of_word != NO_TERM]
         return list(terms), term_of_word[word_of_token], term_languages
 
 
+def keep_terms(words: Iterable[str], language: str) -> list[str]:
+    """Those of some lower-case words that can say something about a subject."""
+    stops = stop_words(language)
+    return [
+        word
+        for word in words
+        if word not in stops and 1 < len(word) <= 40 and ((word.isascii() and word.isalpha()) or _says_something(word))
+    ]
+
+
 def is_term(word: str, language: str) -> bool:
-    """Whether a lower-case word can say something about a subject."""
-    if word in stop_words(language) or not 1 < len(word) <= 40:
-        return False
+    return bool(keep_terms([word], language))
+
+
+def _says_something(word: str) -> bool:
     if is_unspaced(word):
         return word not in stop_words("zh") and word not in stop_words("ja")
     return word.isalpha() or not _SERIAL_NUMBER.match(word)
@@ -135,38 +149,47 @@ def _streams(resources: Sequence[Resource]) -> tuple[dict[str, Stream], dict[str
 
     def number_batch(batch: tuple[str, int]) -> tuple[Indexes, list[int], list[str]]:
         attribute, start = batch
-        return _numbered(tokens_of(resource, attribute) for resource in resources[start : start + _BATCH])
+        own = _numbering()
+        return *_numbered(resources[start : start + _BATCH], attribute, own), list(own)
 
     attributes = sorted({name for resource in resources for name in chain(resource.texts, resource.names)})
     starts = range(0, len(resources), _BATCH)
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    numbers = _numbering()
     numbers[BREAK]
     streams = {}
     with spread(number_batch, len(resources)) as number_all:
-        batches = number_all(product(attributes, starts))
+        batches = number_all(product(attributes, starts[1:]))
         for attribute in attributes:
             parts, all_lengths = [], [0]
-            for local, lengths, tokens in islice(batches, len(starts)):
-                parts.append(np.fromiter(map(numbers.__getitem__, tokens), np.int32)[local])
+            for start in starts:
+                if start:
+                    local, lengths, tokens = next(batches)
+                    part = np.fromiter(map(numbers.__getitem__, tokens), np.int32)[local]
+                else:  # a first batch needs no numbers of its own
+                    part, lengths = _numbered(resources[:_BATCH], attribute, numbers)
+                parts.append(part)
                 all_lengths += lengths
             streams[attribute] = Stream(np.concatenate(parts), np.cumsum(all_lengths))
     numbers.default_factory = None
     return streams, numbers
 
 
-def _numbered(texts: Iterable[str]) -> tuple[Indexes, list[int], list[str]]:
-    """The texts' tokens end to end as numbers, how many each text has, and the token of each number."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+def _numbering() -> defaultdict[str, int]:
+    """Gives each new key the next number."""
+    return defaultdict(count().__next__)
+
+
+def _numbered(resources: Sequence[Resource], attribute: str, numbers: dict[str, int]) -> tuple[Indexes, list[int]]:
+    """An attribute's tokens end to end as numbers, and how many each resource has."""
     lengths = []
 
-    def split(text: str) -> list[str]:
-        tokens = text.split()
+    def split(resource: Resource) -> list[str]:
+        tokens = tokens_of(resource, attribute).split()
         tokens.append(BREAK)  # no phrase runs from one resource into the next
         lengths.append(len(tokens))
         return tokens
 
-    stream = np.fromiter(map(numbers.__getitem__, chain.from_iterable(map(split, texts))), np.int32)
-    return stream, lengths, list(numbers)
+    return np.fromiter(map(numbers.__getitem__, chain.from_iterable(map(split, resources))), np.int32), lengths
 
 
 def name_counts(resources: Sequence[Resource], attribute: str) -> tuple[Matrix, list[str]]:

@@ -1,7 +1,9 @@
 import os
 import random
+import re
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import pairwise, permutations
 
 import numpy as np
@@ -9,9 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clustering import chain, topological
+from benchmarks.corpora import corpus_path, read_corpus
+from clustering import chain, chain_nodes, topological
 from clustering.arrays import unit_rows
 from clustering.builder import build_tree
+from clustering.chain_order import untangle
 from clustering.resources import analyse
 from clustering.settings import TreeSettings
 from clustering.topological_results import Result, organise
@@ -42,18 +46,10 @@ def results(subjects, sizes, seed=0, query=""):
     return [Result(f"{s}/{n}", text(s, 2), text(s, 5)) for s, size in sized for n in range(size)]
 
 
-def top_level(tree):
-    """The keys below each child of the root, in order."""
-    groups = []
-    for topic in tree.topics[1:]:
-        if topic.parent == 0:
-            groups.append([])
-        groups[-1] += topic.keys
-    return groups
-
-
 def subjects_of(tree):
-    return [sorted({key.split("/")[0] for key in group}) for group in top_level(tree)]
+    """The subjects below each child of the root, in order."""
+    tops = tree.top_level()
+    return [sorted({key.split("/")[0] for key in tops if tops[key] == child}) for child in tree.children()[0]]
 
 
 def built(found):
@@ -72,7 +68,8 @@ def test_five_clean_subjects_give_five_nodes(sizes, seed):
 def test_the_criterion_is_least_at_the_number_of_subjects():
     rng = np.random.default_rng(0)
     points = unit_rows(np.repeat(np.eye(5, 12), 20, axis=0) + rng.normal(0, 0.08, (100, 12)))
-    best = min(chain.grow(points, 12, rng), key=lambda nodes: chain.criterion(points, nodes))
+    chains = chain.grow(points, 12, rng)
+    best = chains[chain.criterion(points, chains).argmin()]
     assert sorted(np.unique(best, return_counts=True)[1]) == [20] * 5
 
 
@@ -120,11 +117,11 @@ def test_the_order_of_a_chain_is_near_the_best():
     for _ in range(30):
         centres = unit_rows(rng.random((7, 12)) ** 6)
         similarity = centres @ centres.T
-        order = chain.untangle(similarity)
+        order = untangle(similarity)
         assert sorted(order) == list(range(7))
         best = similarity[orders[:, :-1], orders[:, 1:]].sum(axis=1).max()
         shares.append(similarity[order[:-1], order[1:]].sum() / best)
-    assert min(shares) > 0.9
+    assert min(shares) > 0.98
 
 
 def test_a_result_between_two_topics_names_the_other():
@@ -194,3 +191,45 @@ def test_the_tree_does_not_depend_on_the_hash_seed():
         for seed in "12"
     ]
     assert runs[0] == runs[1] and b"Label" in runs[0]
+
+
+def packages(sections, each):
+    if not corpus_path("debian1474").exists():
+        pytest.skip("../shared/corpora is not here.")
+    records = read_corpus("debian1474")
+    chosen = [r for section in sections for r in [r for r in records if r["folder"] == section][:each]]
+    return [Result(f"{r['folder']}/{r['id']}", r["title"], " ".join(r["content"].split()[:30])) for r in chosen]
+
+
+@pytest.mark.parametrize("section", ["perl", "python"])
+def test_a_real_subject_whose_texts_share_their_main_words_is_not_split(section):
+    found = packages([section], 100)
+    assert len(organise(found).tree.topics) == len(built(found).topics) == 1
+
+
+def test_five_real_subjects_give_five_nodes():
+    sections = ["gnu-r", "golang", "haskell", "perl", "ruby"]
+    tree = organise(packages(sections, 20)).tree
+    sizes = tree.sizes()
+    assert [17 <= sizes[child] <= 23 for child in tree.children()[0]] == [True] * 5
+
+
+def test_a_name_that_all_results_share_does_not_hide_their_subjects():
+    found = results(SUBJECTS, (30, 20, 6), query="Monte Carlo")
+    assert len(subjects_of(organise(found).tree)) == len(subjects_of(built(found))) == 3
+
+
+def test_alike_nodes_stay_apart_only_if_each_has_a_word_of_its_own():
+    points = unit_rows(np.repeat([[1, 0.15], [0.15, 1]], 20, axis=0))
+    nodes = np.repeat([0, 1], 20)
+    own_words, stray_words = np.repeat(np.eye(2), 20, axis=0), np.eye(40)
+    assert len(set(chain_nodes.join_subjects(points, nodes, own_words))) == 2
+    assert len(set(chain_nodes.join_subjects(points, nodes, stray_words))) == 1
+
+
+def test_a_few_german_results_among_english_ones_are_read_as_german():
+    english = [replace(r, snippet=f"all about the {r.snippet}") for r in results(SUBJECTS, (20, 20))]
+    german = [Result(f"de/{n}", "", "Das ist die Katze, die mit dem Hund auf der Wiese ist") for n in range(5)]
+    tree = organise(english + german).tree
+    label = str(tree.topics[tree.top_level()["de/0"]].labels["se"]).lower()
+    assert set(re.findall(r"\w+", label)) <= {"katze", "hund", "wiese"}

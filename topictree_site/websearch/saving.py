@@ -19,7 +19,7 @@ from topictree_site.library.models import User
 from topictree_site.websearch.models import Search
 from topictree_site.websearch.outline import lineages
 from topictree_site.workflows.importing.destinations import UploadDestination
-from topictree_site.workflows.importing.importer import Importer
+from topictree_site.workflows.importing.lists import ListImporter
 from topictree_site.workflows.importing.models import Report, Source
 from topictree_site.workflows.importing.running import importing, job_options
 from topictree_site.workflows.rebuilding import start_rebuild
@@ -47,9 +47,8 @@ def save_results(progress: Progress, search_id: int, report_id: int) -> dict[str
     with importing(progress, report_id) as report, tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "results.jsonl")
         path.write_bytes(b"\n".join(map(orjson.dumps, _records(search))))
-        with closing(Importer(report, UploadDestination(report.source, search.user), progress)) as importer:
+        with closing(ListImporter(report, UploadDestination(report.source, search.user), progress)) as importer:
             importer.import_list(path)
-            importer.store.save_report()
     for method in ("browsing", "topological"):
         start_rebuild(report.source.collection, TreeSettings.preset(method), user=search.user)
     return {"report_id": report_id}
