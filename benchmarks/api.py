@@ -1,48 +1,26 @@
 """How long each endpoint takes on a small and on a large collection, and with how many queries.
 
-Each request goes through all middleware, without a network. Reading is timed for somebody who is no
-admin. Name a data folder to keep the imported collections for another run.
+Reading is timed for somebody who is no admin. What a request leaves to a worker is in `trees`.
 """
 
-import os
 import statistics
-import sys
-import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 from uuid import uuid4
 
-from benchmarks.corpora import SHARED, corpus_path, print_row
+from benchmarks.corpora import print_row
+from benchmarks.sites import cost_of, employee, site
 
-CORPORA = ("debian1474", "debian")
-RUNS = 5
-
-
-def collection_of(corpus: str) -> Any:
-    from topictree_site.library.collections import choose_collection
-    from topictree_site.workflows.importing.running import import_now
-    from topictree_site.workflows.rebuilding import rebuild_now
-
-    collection = choose_collection(corpus, create_as=corpus)
-    if not collection.builds.ready().exists():
-        import_now(collection, corpus_path(corpus))
-        rebuild_now(collection)
-    return collection
+RUNS = 3
 
 
 def client_of(role: str, collection: Any) -> Any:
-    from django.contrib.auth.models import Group
     from django.test import Client
 
     from topictree_site.api.tokens import make_token
-    from topictree_site.library.models import User
 
-    user = User.objects.create_user(uuid4().hex, role=role)
-    user.groups.add(group := Group.objects.get_or_create(name="Benchmark")[0])
-    collection.reader_groups.add(group)
-    secret = make_token(user, "Benchmark", may_write=True)
+    secret = make_token(employee(collection, role), "Benchmark", may_write=True)
     return Client(headers={"host": "localhost", "authorization": f"Bearer {secret}"})
 
 
@@ -51,7 +29,7 @@ def requests_to(collection: Any) -> dict[str, Callable[[], Any]]:
 
     editor, admin = client_of("editor", collection), client_of("admin", collection)
     home, middle = f"/api/v1/collections/{collection.pk}", collection.documents.count() // 2
-    pk = collection.documents.order_by("pk")[middle].pk
+    pk = collection.documents.filter(readership__clause_count=0).order_by("pk")[middle].pk
     document, as_json = f"/api/v1/documents/{pk}", {"content_type": "application/json"}
     topic = editor.get(f"{document}/places").json()["places"]["se"][-1]["key"]
 
@@ -91,45 +69,18 @@ def requests_to(collection: Any) -> dict[str, Callable[[], Any]]:
 
 
 def measure(request: Callable[[], Any]) -> tuple[str, int]:
-    """The median CPU time in milliseconds, and the number of queries."""
-    from django.db import connection
-    from django.test.utils import CaptureQueriesContext
-
-    times = []
-    for _ in range(RUNS):
-        start = time.process_time()
-        response = request()
-        body = response.getvalue()
-        times.append((time.process_time() - start) * 1000)
-        if response.status_code >= 300:
-            sys.exit(f"{response.status_code}: {body.decode()}")
-    with CaptureQueriesContext(connection) as queries:
-        request().getvalue()
-    return f"{statistics.median(times):.1f}", len(queries)
+    """The median in milliseconds, and the number of queries."""
+    costs = [cost_of(request) for _ in range(RUNS)]
+    return f"{1000 * statistics.median(cost.seconds for cost in costs):.1f}", costs[-1].queries
 
 
-def report(data_folder: str) -> None:
-    os.environ |= {"TOPICTREE_DATA": data_folder, "DJANGO_SETTINGS_MODULE": "topictree_site.settings"}
-    import django
-    from django.core.management import call_command
-
-    django.setup()
-    call_command("migrate", verbosity=0)
-    collections = [collection_of(corpus) for corpus in CORPORA]
-    sizes = [f"{each.documents.count():,}" for each in collections]
-    print_row("request", *(f"{what}, {size}" for size in sizes for what in ("CPU ms", "queries")), heading=True)
-    small, large = map(requests_to, collections)
-    for name in small:
-        print_row(name, *measure(small[name]), *measure(large[name]))
-
-
-def main(data_folder: str = "") -> None:
-    if not SHARED.is_dir():
-        print("Skipped: ../shared/corpora is not here.")
-        return
-    with tempfile.TemporaryDirectory() as empty_folder:
-        report(data_folder or empty_folder)
+def main() -> None:
+    with site() as collections:
+        print_row("request", *(f"{what}, {each}" for each in collections for what in ("ms", "queries")), heading=True)
+        small, large = map(requests_to, collections)
+        for name in small:
+            print_row(name, *measure(small[name]), *measure(large[name]))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:2])
+    main()

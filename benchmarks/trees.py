@@ -1,130 +1,129 @@
-"""How long it takes to rebuild, file, correct, forget, export and adopt on the site.
+"""How long it takes to upload, edit, correct, compare, export, adopt and delete, through an admin's pages.
 
-Each corpus is imported into an empty site, less its last records, which are filed later. Beside
-each time stands the longest write transaction: how long anybody else's change had to wait.
+Each cell has the seconds until the page answers, the seconds of the jobs that it leaves to a worker,
+and the longest write transaction of either: how long anybody else's change may have to wait.
 """
 
-import gzip
-import os
-import subprocess
+import json
 import sys
-import tempfile
-import time
-from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
-CORPORA = Path(__file__).resolve().parents[2] / "shared/corpora"
-HELD_BACK = 101
+from benchmarks.corpora import print_row
+from benchmarks.sites import browser_of, cost_of, employee, run_waiting_jobs, site
 
-Step = tuple[str, Callable[[], object]]
+Step = tuple[str, Callable[[], Any]]
 
-
-@contextmanager
-def transaction_times() -> Iterator[list[float]]:
-    from django.db import connection, transaction
-
-    times = [0.0]
-
-    def watch(execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
-        if sql.startswith("BEGIN"):
-            began = time.perf_counter()
-            connection.run_on_commit.append((set(), lambda: times.append(time.perf_counter() - began), False))
-        return execute(sql, *arguments)
-
-    with transaction.get_connection().execute_wrapper(watch):
-        yield times
+UPLOADED = 100
+TARGET = "No target is set, beyond that nothing grows faster than its job."
 
 
-def run_waiting_jobs(*_started: object) -> None:
-    from topictree_site.jobs.models import Job
-    from topictree_site.jobs.running import execute
+class Admin:
+    """The steps are made as they are taken, since each depends on what the earlier ones did."""
 
-    while job := Job.objects.active().order_by("pk").first():
-        execute(job.pk)
-        job.refresh_from_db()
-        if job.error:
-            raise RuntimeError(job.error)
+    def __init__(self, collection: Any) -> None:
+        self.collection, self.home = collection, f"/c/{collection.pk}"
+        self.user = employee(collection, "admin")
+        self.browser = browser_of(self.user)
+        self.documents = collection.documents.filter(readership__clause_count=0).order_by("pk")
+
+    def get(self, url: str) -> Callable[[], Any]:
+        return partial(self.browser.get, url)
+
+    def post(self, url: str, **fields: object) -> Callable[[], Any]:
+        def send() -> Any:
+            response = self.browser.post(url, fields)
+            notes = response.wsgi_request._messages._queued_messages
+            if response.status_code != 302 or any(note.level_tag == "error" for note in notes):
+                sys.exit(f"{url} was refused with {response.status_code}: {notes}")
+            return response
+
+        return send
+
+    def upload(self, count: int) -> Callable[[], Any]:
+        """Text files, each with the halves of two documents."""
+        from django.core.files.uploadedfile import SimpleUploadedFile
+
+        texts = list(self.documents.values_list("text__content", flat=True)[10 * count : 12 * count])
+        pairs = zip(texts[:count], texts[count:], strict=True)
+        mixed = [first[: len(first) // 2] + second[len(second) // 2 :] for first, second in pairs]
+        files = [SimpleUploadedFile(f"{uuid4().hex}.txt", text.encode()) for text in mixed]
+        about = json.dumps([[file.name, 0] for file in files])
+        return self.post(
+            f"{self.home}/upload/", batch=uuid4(), folder=self.collection.root.pk, files=files, about=about
+        )
+
+    def daily_steps(self) -> Iterator[Step]:
+        """Those whose job does not grow with the collection."""
+        from topictree_site.trees.models import Build
+        from topictree_site.trees.reading import TreeView
+
+        home, post = self.home, self.post
+        top = TreeView(Build.objects.live(self.collection), self.user).top
+        edited, pinned, moved, binned = self.documents[:4]
+        folder = self.collection.folders.filter(readership__clause_count=0, counts__total__range=(10, 200)).last()
+        yield "the Builds page", self.get(f"{home}/builds/")
+        yield "who reads the collection", self.get(f"{home}/access/")
+        yield "the upload page", self.get(f"{home}/upload/")
+        yield "upload and file 1 document", self.upload(1)
+        yield f"upload and file {UPLOADED} documents", self.upload(UPLOADED)
+        yield "edit a title", post(f"/documents/{edited.pk}/edit/", title="A new title")
+        yield "move a document", post(f"{home}/move/", document=moved.pk, to=edited.folder_id)
+        yield "rename a topic", post(f"{home}/topics/{top[0].key}/correct/", name="Renamed")
+        yield "pin a document", post(f"/documents/{pinned.pk}/pin/", topic=top[1].key)
+        yield "join two dossiers", post(f"/documents/{moved.pk}/versions/", join=edited.pk)
+        yield "undo that", post(f"/corrections/{self.collection.corrections.last().pk}/undo/")
+        yield "bin a document", post(f"{home}/bin/add/", document=binned.pk)
+        yield "the bin", self.get(f"{home}/bin/")
+        yield "restore it", post(f"{home}/bin/change/", action="restore", document=binned.pk)
+        yield "bin a folder of 10 to 200", post(f"{home}/bin/add/", folder=folder.pk)
+
+    def whole_collection_steps(self) -> Iterator[Step]:
+        from topictree_site.studies.choices import tree_choices
+
+        home, post = self.home, self.post
+        build, first = self.collection.builds.ready()[:2]
+        largest = self.collection.root.children.filter(readership__clause_count=0).order_by("-counts__total")[0]
+        yield "empty the bin", post(f"{home}/bin/change/", action="empty")
+        yield "what changed", self.get(f"/builds/{build.pk}/")
+        yield "compare two trees", self.get(f"{home}/compare/")
+        for format in ("json", "csv", "zip"):
+            yield f"export as {format.upper()}", self.get(f"{home}/export/download/?tree=se&format={format}")
+        study = {"name": "Study", "design": "same", "tasks": 4, "minutes": 10}
+        yield "make a study", post(f"{home}/studies/new/", trees=list(tree_choices(self.collection))[:2], **study)
+        yield "delete it", post(f"/studies/{self.collection.studies.get().pk}/delete/")
+        yield "make the first build live again", post(f"/builds/{first.pk}/make-live/")
+        yield "ban a word", post(f"{home}/corrections/ban/", word="library")
+        yield "restrict the largest folder", post(f"/folders/{largest.pk}/access/", readers="admins")
+        yield "adopt the tree", post(f"{home}/export/adopt/", tree="se")
+        yield "undo the adoption", post(f"{home}/export/adopt/", undo="")
+        yield "delete the collection", post(f"{home}/delete/", name=self.collection.name)
+
+    def all_steps(self) -> Iterator[Step]:
+        yield "rebuild, which makes two kept builds", self.post(f"{self.home}/builds/start/")
+        yield from self.daily_steps()
+        yield from self.whole_collection_steps()
 
 
-def steps(corpus: Path, scratch: Path) -> Iterator[Step]:
-    from django.contrib.auth.models import Group
-
-    from topictree_site.library.collections import create_collection
-    from topictree_site.library.models import User
-    from topictree_site.trees.export import folders, listing, outline
-    from topictree_site.trees.models import Build
-    from topictree_site.trees.reading import TreeView
-    from topictree_site.trees.report import what_changed
-    from topictree_site.workflows import adoption, binning, curation
-    from topictree_site.workflows.importing.running import import_now
-    from topictree_site.workflows.rebuilding import rebuild_now, start_restoring
-    from topictree_site.workflows.restricting import restrict_folder
-
-    lines = gzip.decompress(corpus.read_bytes()).splitlines(keepends=True)
-    parts = {"most": lines[:-HELD_BACK], "one": lines[-1:], "hundred": lines[-HELD_BACK:-1]}
-    for name, part in parts.items():
-        (scratch / f"{name}.jsonl").write_bytes(b"".join(part))
-    collection = create_collection(corpus.name)
-    admin = User.objects.create(username=corpus.name, is_superuser=True)
-    import_now(collection, scratch / "most.jsonl")
-
-    tree_command = [sys.executable, "-m", "topictree_site", "tree", str(corpus)]
-    yield "`topictree tree`, to compare", lambda: subprocess.run(tree_command, check=True, capture_output=True)
-    yield "first build", lambda: rebuild_now(collection)
-    yield "import and file 1 document", lambda: import_now(collection, scratch / "one.jsonl")
-    yield "import and file 100 documents", lambda: import_now(collection, scratch / "hundred.jsonl")
-    yield "rebuild from the live tree", lambda: rebuild_now(collection)
-
-    build, first = Build.objects.filter(collection=collection)
-    top = TreeView(build, admin).top
-    one, other = collection.documents.order_by("pk")[:2]
-    yield "what changed", lambda: what_changed(build, admin)
-    yield "rename a topic", lambda: curation.rename_topic(admin, build, top[0], "Renamed")
-    yield "pin a document", lambda: curation.pin_document(admin, build, one, top[1])
-    yield "ban a word", lambda: curation.ban_word(admin, collection, "library")
-    yield "  then, in a worker", run_waiting_jobs
-    yield "bin a document", lambda: binning.bin_documents(admin, [other])
-    yield "  then, in a worker, for 2 builds", run_waiting_jobs
-    largest = collection.root.children.order_by("-counts__total")[0]
-    board = Group.objects.create(name=corpus.name)
-    yield f"restrict {largest.documents.count():,} documents", lambda: restrict_folder(admin, largest, [board])
-    yield "  then, in a worker, for 2 builds", run_waiting_jobs
-    yield "make the first build live again", lambda: run_waiting_jobs(start_restoring(first))
-
-    def tree() -> outline.Outline:
-        return outline.outline_of(collection, admin, "se")
-
-    yield "export JSON", lambda: deque(listing.listed(tree(), "json"), 0)
-    yield "export CSV", lambda: deque(listing.listed(tree(), "csv"), 0)
-    yield "export ZIP", lambda: deque(folders.zipped(tree()), 0)
-    yield "adopt the tree", lambda: run_waiting_jobs(adoption.start_adopting(collection, "se", admin))
-    yield "undo the adoption", lambda: run_waiting_jobs(adoption.start_undoing(collection, admin))
+def measure(steps: Iterator[Step]) -> dict[str, str]:
+    cells = {}
+    for name, request in steps:
+        page, jobs = cost_of(request), cost_of(run_waiting_jobs)
+        lock = max(page.longest_transaction, jobs.longest_transaction)
+        cells[name] = f"{page.seconds:.2f} / {jobs.seconds:.2f} / {lock:.2f}"
+    return cells
 
 
-def main(names: list[str]) -> None:
-    if not CORPORA.exists():
-        print("Skipped: ../shared/corpora is not here.")
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ |= {"TOPICTREE_DATA": f"{scratch}/data", "DJANGO_SETTINGS_MODULE": "topictree_site.settings"}
-        import django
-
-        django.setup()
-        from topictree_site.workflows.database import prepare_database
-
-        prepare_database()
-        for name in names:
-            print(f"\n| {name} | seconds | of this process's CPU | longest transaction |\n|---|---:|---:|---:|")
-            for step, work in steps(CORPORA / f"{name}.jsonl.gz", Path(scratch)):
-                began, cpu = time.perf_counter(), time.process_time()
-                with transaction_times() as times:
-                    work()
-                seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
-                print(f"| {step} | {seconds:.2f} | {cpu:.2f} | {max(times):.2f} |", flush=True)
+def main() -> None:
+    with site() as collections:
+        print(f"Seconds: page / worker / longest transaction. {TARGET}\n")
+        print_row("work", *collections, heading=True)
+        small, large = (measure(Admin(collection).all_steps()) for collection in collections)
+        for name in small:
+            print_row(name, small[name], large[name])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["debian1474", "debian"])
+    main()
