@@ -1,6 +1,8 @@
 """Rebuilding a collection's tree, and going back to an earlier one."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -107,7 +109,8 @@ def rebuild(
     try:
         check_size(collection_id, chosen)
         with begun_build(collection_id, chosen, afresh=afresh, user_id=user_id) as build:
-            _build_and_write(build, progress)
+            with _without_cycle_collection():
+                _build_and_write(build, progress)
             catching_up = progress.part(_SAVED, 1)
             finish_build(build, lambda fraction: catching_up(_(SAVING), fraction))
     except Refused as refusal:
@@ -167,6 +170,16 @@ def _submit(
         collection_id=collection.pk,
         user_id=user_id,
     )
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """A build makes millions of objects and no cycles, which Python would look for among them again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _build_and_write(build: Build, progress: Progress) -> None:

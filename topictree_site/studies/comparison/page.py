@@ -20,6 +20,7 @@ from topictree_site.studies.pictures.figures import Figure
 from topictree_site.studies.pictures.ribbons import flow_picture
 from topictree_site.studies.pictures.svg import series_colours
 from topictree_site.studies.shapes import load_shape
+from topictree_site.studies.wording import number
 
 
 class Comparison:
@@ -76,7 +77,7 @@ class Comparison:
         caption = _(
             "For someone who never errs, at %(click)s s a click and %(speed)d words a minute, reading %(words)d words "
             "of each title. Worked out, not measured: it cannot tell whether people understand the names."
-        ) % {"click": effort.CLICK_SECONDS, "speed": effort.WORDS_A_MINUTE, "words": effort.TITLE_WORDS}
+        ) % {"click": number(effort.CLICK_SECONDS, 1), "speed": effort.WORDS_A_MINUTE, "words": effort.TITLE_WORDS}
         efforts = [effort.effort(shape) for shape in self.shapes]
         parts = [_("Clicking"), _("Folder names"), _("Titles")]
         picture = stacked_picture(title, caption, parts, self._series([each.parts for each in efforts]))
