@@ -1,5 +1,6 @@
 # make run [SOURCE=path] [PORT=8000]   set up everything and serve
 # make test                            set up everything and test
+# make test-postgresql                 the same on a PostgreSQL server that it starts
 # make check                           ruff, mypy and the import contracts
 # make bench                           the benchmarks
 # make translations                    update the German and French catalogues
@@ -7,19 +8,24 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+SIDE_BY_SIDE := --numprocesses auto --maxprocesses 8 --dist worksteal
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
 # The path reaches the command through the environment, so that no character in it means anything to the shell.
 run: export TOPICTREE_SOURCE := $(value SOURCE)
 unexport SOURCE
 
-.PHONY: run test check bench translations
+.PHONY: run test test-postgresql check bench translations
 
 run: .venv/has-site
 	@$(BIN)/python manage.py serve --port $(PORT) --demo --source "$$TOPICTREE_SOURCE"
 
 test: .venv/has-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(SIDE_BY_SIDE)
+
+# The folders that are left out use no database, or bring their own.
+test-postgresql: .venv/has-dev
+	$(BIN)/python -m tests.on_postgresql $(SIDE_BY_SIDE) --ignore tests/builder --ignore tests/service
 
 check: .venv/has-dev
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from glob import glob
 from pathlib import Path
 from uuid import uuid4
@@ -97,9 +98,15 @@ class PostgreSQL(Server):
         return True
 
 
+@contextmanager
+def private_postgresql():
+    with tempfile.TemporaryDirectory(prefix="topictree-postgresql-") as folder, PostgreSQL(folder) as server:
+        yield server
+
+
 @pytest.fixture(scope="session")
 def postgresql_server():
-    with tempfile.TemporaryDirectory(prefix="topictree-postgresql-") as folder, PostgreSQL(folder) as server:
+    with private_postgresql() as server:
         yield server
 
 

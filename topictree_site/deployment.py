@@ -1,8 +1,10 @@
-"""Turns the environment's addresses of database, queue and files into Django's settings."""
+"""Turns the environment's variables into Django's settings, or says what is wrong with them."""
 
+import os
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import environ
@@ -10,6 +12,25 @@ from django.core.exceptions import ImproperlyConfigured
 
 SQLITE = "django.db.backends.sqlite3"
 POSTGRESQL = "django.db.backends.postgresql"
+
+Value = TypeVar("Value")
+
+
+def read_setting(variable: str, parse: Callable[[str], Value], default: Value, expected: str) -> Value:
+    text = os.environ.get(variable, "").strip()
+    try:
+        return parse(text) if text else default
+    except (ValueError, KeyError, OSError) as error:
+        raise ImproperlyConfigured(f"{variable} must be {expected}, not {text}.") from error
+
+
+def read_number(variable: str, default: int, *, least: int) -> int:
+    def parse(text: str) -> int:
+        if int(text) < least:
+            raise ValueError(text)
+        return int(text)
+
+    return read_setting(variable, parse, default, f"a number from {least} up")
 
 
 def database_at(address: str, default_file: Path) -> dict[str, Any]:

@@ -2,15 +2,25 @@
 
 import os
 from datetime import timedelta
+from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from topictree_site.data_folder import open_data_folder, stored_secret_key
-from topictree_site.deployment import POSTGRESQL, database_at, redis_queue_at, require_extra, storage_at
+from topictree_site.deployment import (
+    POSTGRESQL,
+    database_at,
+    read_number,
+    read_setting,
+    redis_queue_at,
+    require_extra,
+    storage_at,
+)
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()  # it takes a leading $ for a reference, so secrets are read from os.environ
@@ -25,14 +35,15 @@ DATA_DIR = open_data_folder(BASE_DIR)
 
 DEBUG = env.bool("TOPICTREE_DEBUG", default=False)
 SITE_URL = env.str("TOPICTREE_URL", default="").rstrip("/")
-PROXY = env.str("TOPICTREE_PROXY", default="")
+PROXY = read_setting("TOPICTREE_PROXY", lambda text: str(ip_address(text)), "", "an IP address, such as 127.0.0.1")
 REDIS_URL = env.str("REDIS_URL", default="")
 FILES = env.str("TOPICTREE_FILES", default="")
-LARGEST_UPLOAD = env.int("TOPICTREE_UPLOAD_MB", default=1024) * 2**20
-WORKERS = env.int("TOPICTREE_WORKERS", default=2)
-WEB_PROCESSES = env.int("TOPICTREE_WEB_PROCESSES", default=1)
-RATE_FACTOR = env.float("TOPICTREE_RATE_FACTOR", default=1)
+LARGEST_UPLOAD = read_number("TOPICTREE_UPLOAD_MB", 1024, least=1) * 2**20
+WORKERS = read_number("TOPICTREE_WORKERS", 2, least=0)
+WEB_PROCESSES = read_number("TOPICTREE_WEB_PROCESSES", 1, least=1)
+RATE_FACTOR = read_setting("TOPICTREE_RATE_FACTOR", float, 1.0, "a number")
 TOPICTREE_MODEL = env.str("TOPICTREE_MODEL", default="")
+BRAVE_KEY = os.environ.get("TOPICTREE_BRAVE_KEY", "").strip()
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if SITE_URL:
@@ -198,7 +209,7 @@ LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 LANGUAGE_COOKIE_AGE = YEAR_SECONDS
 LANGUAGE_COOKIE_HTTPONLY = True
 LANGUAGE_COOKIE_SAMESITE = "Lax"
-TIME_ZONE = env.str("TOPICTREE_TIME_ZONE", default="UTC")
+TIME_ZONE = read_setting("TOPICTREE_TIME_ZONE", lambda text: ZoneInfo(text).key, "UTC", "a name like Europe/Zurich")
 
 LOGGING = {
     "version": 1,

@@ -1,5 +1,6 @@
 """Job functions for the tests; workers in other processes import them too."""
 
+import errno
 import time
 from pathlib import Path
 
@@ -17,6 +18,10 @@ def refuse(progress):
 
 def crash(progress):
     return 1 / 0
+
+
+def fill_the_disk(progress):
+    raise OSError(errno.ENOSPC, "No space left on device")
 
 
 def wait_for(progress, path):

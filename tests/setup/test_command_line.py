@@ -7,8 +7,8 @@ import pytest
 from django.conf import settings
 
 
-def run(data, *arguments, cwd=None):
-    environment = os.environ | {"TOPICTREE_DATA": str(data), "DATABASE_URL": ""}
+def run(data, *arguments, cwd=None, **variables):
+    environment = os.environ | {"TOPICTREE_DATA": str(data), "DATABASE_URL": ""} | variables
     environment.pop("DJANGO_SETTINGS_MODULE", None)
     return subprocess.run([sys.executable, *arguments], env=environment, cwd=cwd, capture_output=True, text=True)
 

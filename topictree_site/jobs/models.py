@@ -29,9 +29,8 @@ class JobQuerySet(models.QuerySet["Job"]):
 
     def requeue(self, **fields: Any) -> None:
         """Hands running jobs back, unless somebody has cancelled them meanwhile."""
-        self.filter(cancel_requested=False).update(
-            **{"state": State.QUEUED, "stage": "", "fraction": 0, "detail": ""} | fields
-        )
+        waiting = {"state": State.QUEUED, "stage": "", "fraction": 0, "detail": ""}
+        self.filter(cancel_requested=False).update(**waiting | fields)
         self.filter(state=State.RUNNING).update(state=State.CANCELLED, finished_at=timezone.now())
 
 
