@@ -38,7 +38,7 @@ def build_tree(
 ) -> Tree:
     """Every resource is in the result exactly once.
 
-    With a `previous` tree, the browsing method keeps its topics as far as they still fit.
+    With a `previous` tree, the browsing and topological methods keep its topics as far as they still fit.
     `progress` is told the stage and the share of all work done; an exception from it cancels the build.
     """
     settings = settings or TreeSettings()
@@ -63,7 +63,7 @@ def build_tree(
             branches, dossier_of = _published(vectors, settings, corrections, banned, report)
         else:
             find = partial(find_dossiers, vectors.resources, vectors.texts, settings.dossier_threshold, corrections)
-            (dossier_of, bundle_of), _ = alongside(find, vectors.prepare_terms, len(resources))
+            dossier_of, bundle_of = alongside(find, vectors.prepare_terms, len(resources))[0]
             report("topics")
             branches = _bundled(vectors, bundle_of, settings, previous, banned, lambda done: report("topics", done))
         report("explanations")
@@ -125,11 +125,14 @@ def _bundled(
     fullest = np.argsort(-np.diff(vectors.present.indptr), kind="stable")
     leaders = fullest[np.unique(bundle_of[fullest], return_index=True)[1]]
     sizes = np.bincount(bundle_of)[bundle_of]
+    earlier = PreviousTree(previous, vectors.resources)
     if settings.method == "topological":
-        branches = grow_chains(vectors, np.sort(leaders), sizes, settings, banned, report)
+        branches = grow_chains(
+            vectors, np.sort(leaders), sizes, settings, banned, report, earlier if previous else None
+        )
     else:
         root = Task(np.sort(leaders), Naming.root(banned), 0 if previous else -1, is_root=True)
-        branches = Splitter(vectors, sizes, settings, PreviousTree(previous, vectors.resources)).grow(root, report)
+        branches = Splitter(vectors, sizes, settings, earlier).grow(root, report)
     _follow(branches, leaders[bundle_of])
     return branches
 

@@ -91,8 +91,8 @@ class Level:
         vectors, rows, points = space.vectors, space.rows, space.fitted_points
         views = [cells_of(matrix, rows).within(space.terms) for matrix in vectors.recall]
         quality = vectors.quality[space.terms] * ~among(space.terms, banned)
-        mass = sum(np.bincount(view.columns, view.values, len(quality)) for view in views)
-        mass = mass * quality * vectors.rarity[space.terms]
+        by_name, by_content = (np.bincount(view.columns, view.values, len(quality)) for view in views)
+        mass = (by_name + by_content) * quality * vectors.rarity[space.terms]
         count = min(CANDIDATES, 4 * len(rows) + 20)
         chosen = np.sort(largest(mass, count))
         terms = space.terms[chosen]
@@ -169,6 +169,3 @@ def _principal_axes(matrix: Matrix | Floats, dimensions: int, seed: int) -> Floa
     variances, rotation = np.linalg.eigh(loadings.T @ loadings)
     kept = np.flatnonzero(variances > 1e-4)[-dimensions:]
     return loadings @ (rotation[:, kept] / np.sqrt(variances[kept]))
-
-
-from clustering.cells import select  # noqa: E402, F401

@@ -1,7 +1,9 @@
 """From terms to words that people wrote: the phrase around a term, in its usual form and case."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +26,8 @@ _OFFSETS = np.arange(-_REACH, _REACH + 1)
 #: One occurrence of a term: the terms around it, then their tokens, its votes, and its resource.
 Use = list[int]
 _TOKENS, _VOTES, _OWNER = len(_OFFSETS), -2, -1
+_USE_FIELDS = np.repeat(np.arange(4), [_TOKENS, _TOKENS, 1, 1])
+_USE_OFFSETS = np.concatenate([_OFFSETS, _OFFSETS, [0, 0]])
 
 
 class Phrase(NamedTuple):
@@ -31,24 +35,36 @@ class Phrase(NamedTuple):
     terms: frozenset[int]
 
 
+def read_passages(vectors: Vectors, members: Sequence[Indexes]) -> list["Passages"]:
+    """The passages of several topics, cut out together."""
+    vocabulary, samples = vectors.vocabulary, [evenly(rows, _MEMBERS_READ) for rows in members]
+    rows, topics = np.concatenate(samples), np.repeat(np.arange(len(samples)), [len(rows) for rows in samples])
+    # The table has a column a token: its term, itself, its votes, resource and topic. A margin comes first.
+    parts = [np.tile([[NO_TERM], [0], [0], [0], [-1]], _REACH)]
+    for attribute, weights in vectors.weights.items():
+        stream, read = vocabulary.streams[attribute], weights[rows] > 0
+        positions, lengths = stream.positions(rows[read], _TOKENS_READ)
+        tokens = stream.tokens[positions]
+        tokens[np.cumsum(lengths) - 1] = 0  # token 0 ends a phrase
+        votes = np.full(len(tokens), 1 if attribute == CONTENT else _HEADING_VOTES)
+        owners = rows[read].repeat(lengths), topics[read].repeat(lengths)
+        parts.append(np.array([vocabulary.term_of[tokens], tokens, votes, *owners]))
+    table = np.concatenate(parts, axis=1)
+    table = table.take(table[-1].argsort(kind="stable"), axis=1)
+    starts = table[-1].searchsorted(np.arange(len(samples) + 1)).tolist()
+    cells = _USE_FIELDS * table.shape[1] + _USE_OFFSETS
+    return [
+        Passages(vectors, sample, table[0, start:end], table.ravel(), cells + start)
+        for sample, (start, end) in zip(samples, pairwise(starts), strict=True)
+    ]
+
+
 class Passages:
     """The titles, tags and first words of some of a topic's members."""
 
-    def __init__(self, vectors: Vectors, rows: Indexes) -> None:
-        self.vectors, vocabulary = vectors, vectors.vocabulary
-        self.rows = rows = evenly(rows, _MEMBERS_READ)
-        tokens, owners, votes = [], [], []
-        for attribute, weights in vectors.weights.items():
-            stream, read = vocabulary.streams[attribute], rows[weights[rows] > 0]
-            positions, lengths = stream.positions(read, _TOKENS_READ)
-            part = stream.tokens[positions]
-            part[np.cumsum(lengths) - 1] = 0  # token 0 ends a phrase
-            tokens.append(part)
-            owners.append(np.repeat(read, lengths))
-            votes.append(np.full(len(part), 1 if attribute == CONTENT else _HEADING_VOTES))
-        margin = np.zeros(_REACH, np.int32)
-        self._tokens, self._owners, self._votes = (np.concatenate([*p, margin]) for p in (tokens, owners, votes))
-        self._terms = vocabulary.term_of[self._tokens]
+    def __init__(self, vectors: Vectors, rows: Indexes, terms: Indexes, table: Indexes, cells: Indexes) -> None:
+        """The use of terms[i] is table[i + cells]."""
+        self.vectors, self.rows, self._terms, self._table, self._cells = vectors, rows, terms, table, cells
         # The labellers choose many of the same terms.
         self._known_uses: dict[int, list[Use]] = {}
         self._known_spellings: dict[tuple[int, ...], str] = {}
@@ -66,7 +82,9 @@ class Passages:
         total, first, last = sum([use[_VOTES] for use in uses]), _REACH, _REACH
         while last - first < _REACH and not is_unspaced(self.vectors.vocabulary.stems[term]):
             closed = {*avoided, *self.vectors.forms_of(uses[0][first : last + 1])}
-            votes, place, neighbour = max(self._neighbour(uses, place, closed) for place in (first - 1, last + 1))
+            votes, place, neighbour = max(
+                self._neighbour(uses, first - 1, closed), self._neighbour(uses, last + 1, closed)
+            )
             if votes < total * (agreement / 2 if neighbour in partners else agreement):
                 break
             followed = [use for use in uses if use[place] == neighbour]
@@ -80,9 +98,7 @@ class Passages:
 
     def _uses(self, term: int) -> list[Use]:
         found = evenly((self._terms == term).nonzero()[0], _USES_READ)[:, None]
-        around = found + _OFFSETS
-        columns = [self._terms[around], self._tokens[around], self._votes[found], self._owners[found]]
-        return np.concatenate(columns, axis=1).tolist()
+        return self._table.take(found + self._cells).tolist()
 
     def _neighbour(self, uses: list[Use], place: int, closed: set[int]) -> tuple[int, int, int]:
         """The votes, place and term of the commonest neighbour at a place; no votes if it may not be shown."""
@@ -100,7 +116,7 @@ class Passages:
         tokens = self.vectors.vocabulary.tokens
         forms: dict[str, int] = {}
         cases: dict[str, int] = {}
-        spans = Counter([(use[_VOTES], *use[_TOKENS + first : _TOKENS + last + 1]) for use in uses])
+        spans = Counter(map(itemgetter(_VOTES, *range(_TOKENS + first, _TOKENS + last + 1)), uses))
         for (votes, *span), times in spans.items():
             text = write_phrase([tokens[token] for token in span])
             text = text.replace("_", " ") if text.islower() else text

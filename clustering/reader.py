@@ -103,7 +103,7 @@ class Reader:
         total = 1 + boosted - chances
         there_boosted, here_boosted = _cost(boosted / total), _cost(own / total)
         if standing is None:
-            moves = np.full((count, size), 1e3, np.float32)
+            moves: Floats = np.full((count, size), 1e3, np.float32)
             moves.put(homes, 0)
         else:
             moves = 2 * (standing - standing.take(homes))

@@ -164,7 +164,7 @@ def _streams(resources: Sequence[Resource]) -> tuple[dict[str, Stream], dict[str
             for start in starts:
                 if start:
                     local, lengths, tokens = next(batches)
-                    part = np.fromiter(map(numbers.__getitem__, tokens), np.int32)[local]
+                    part: Indexes = np.fromiter(map(numbers.__getitem__, tokens), np.int32)[local]
                 else:  # a first batch needs no numbers of its own
                     part, lengths = _numbered(resources[:_BATCH], attribute, numbers)
                 parts.append(part)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from clustering.arrays import Indexes, among
-from clustering.phrases import Passages, Phrase
+from clustering.phrases import Passages, Phrase, read_passages
 from clustering.tree import LABELLERS, LONGEST_LABEL, Label
 from clustering.vectors import Vectors
 
@@ -48,7 +48,7 @@ def word_siblings(
     vectors: Vectors, members: Sequence[Indexes], chosen: Mapping[str, Sequence[list[int]]], parent: Naming
 ) -> list[Naming]:
     """members: each sibling's rows. chosen: by labeller, each sibling's terms, the name's first."""
-    passages = [Passages(vectors, rows) for rows in members]
+    passages = read_passages(vectors, members)
     worded = {
         name: _phrases(vectors, passages, terms, parent.taken[name], parent.shown[name])
         for name, terms in chosen.items()

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clustering import parallel
+from clustering import parallel, vectors, vocabulary
 from clustering.builder import STAGES, build_tree, relabel
 from clustering.formats import as_json, as_text, as_xml
 from clustering.resources import Resource
@@ -20,6 +20,7 @@ from clustering.settings import METHODS, TreeSettings
 from clustering.text import stems
 from clustering.tree import LABELLERS, Label, Topic, Tree
 from tests.builder.notes import SUBJECTS, note, notes_on
+from topictree_site.workflows.commands import tree as tree_command
 
 WORDS = [*" ".join(SUBJECTS.values()).split()[::3], "the", "2024", "88410023", "C++", "报销", "é", "-", "\x00"]
 TEXT = st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join) | st.text(max_size=12)
@@ -65,6 +66,25 @@ def test_the_tree_is_the_same_on_one_core_and_on_several(monkeypatch):
     alone = build_tree(MIXED)
     monkeypatch.setattr(parallel, "WORTH_SPREADING", 0)
     assert build_tree(MIXED) == alone
+
+
+def test_the_tree_is_the_same_in_small_batches_and_in_one(monkeypatch):
+    whole = build_tree(MIXED)
+    monkeypatch.setattr(vocabulary, "_BATCH", 7)
+    monkeypatch.setattr(vectors, "_BLOCK", 50)
+    assert build_tree(MIXED) == whole
+
+
+def test_the_command_prints_the_same_tree_on_one_core_and_on_several(tmp_path, monkeypatch, capsys):
+    source = tmp_path / "notes.jsonl"
+    source.write_text("\n".join(json.dumps({"id": r.key, **r.texts}) for r in MIXED))
+    tree_command.main([str(source), "--format", "json"])
+    alone = capsys.readouterr().out
+    monkeypatch.setattr(parallel, "WORTH_SPREADING", 40)
+    monkeypatch.setattr(tree_command, "_BATCH", 20)
+    tree_command.main([str(source), "--format", "json"])
+    assert capsys.readouterr().out == alone
+    assert all(f'"{resource.key}"' in alone for resource in MIXED)
 
 
 def test_the_command_prints_the_same_tree_under_any_hash_seed(tmp_path):

@@ -3,7 +3,7 @@
 import argparse
 import gc
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, starmap
 
 from clustering.formats import as_json, as_text, as_xml
@@ -13,7 +13,7 @@ from clustering.tree import LABELLERS, Tree
 from topictree_site.readers.dates import DAY_FIRST, MONTH_FIRST
 from topictree_site.readers.record import Record
 
-Document = tuple[str, Mapping[str, str | Sequence[str]], str]
+Document = tuple[str, dict[str, str | Sequence[str]], str]
 
 _BATCH = 500
 _FORMATS = {"text": as_text, "json": as_json, "xml": as_xml}
