@@ -110,6 +110,19 @@ window.Organising = (() => {
     actions[target.closest("[data-do]")?.dataset.do]?.();
   });
 
+  // On a phone the details are out of sight, so the banner of a move offers the selected folder too.
+  function offerSelected() {
+    const button = document.querySelector("#move-to-selected");
+    const moving = new URL(location).searchParams.get("moving");
+    if (!button || !moving) return;
+    const target = targetAt(Marks.selectedPlace(), [moving]);
+    button.hidden = !target?.dataset.key || moving === Marks.selectedPlace().dataset.key;
+    button.textContent = fill(button.dataset.text, { target: nameOfTarget(target) });
+    button.onclick = () => move([moving], target);
+  }
+  document.addEventListener("htmx:afterSettle", offerSelected);
+  offerSelected();
+
   document.addEventListener("keydown", (event) => {
     const row = event.target.closest(ROW);
     const marked = event.target.closest(".pane .row") ? [...Marks.keys] : [];

@@ -73,4 +73,7 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 
+// A name that is offered for renaming is replaced by what one types.
+document.querySelector("input[name=name][autofocus]")?.select();
+
 setTimeout(() => messages.querySelectorAll(".success").forEach((notice) => notice.remove()), 8000);

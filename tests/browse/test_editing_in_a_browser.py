@@ -51,6 +51,14 @@ def test_things_are_moved_by_keyboard_and_by_buttons(page, folder):
     expect(row(page, "Archive")).to_have_text("Archive 2")
 
 
+def test_a_phone_moves_a_document_without_leaving_the_folders(office, collection, editor, page_of):
+    page = page_of(editor, viewport={"width": 375, "height": 700})
+    page.goto(f"/c/{collection.pk}/move/?document={office['Welcome'].pk}")
+    row(page, "Archive").click()
+    page.get_by_role("button", name="Move to “Archive”").click()
+    expect(row(page, "Archive")).to_have_text("Archive 2")
+
+
 def test_marked_rows_are_moved_by_button_by_keyboard_and_by_dragging(page, check_accessibility):
     page.locator("#pane-manual").get_by_role("button", name="Mark several").click()
     row(page, "Welcome").click()

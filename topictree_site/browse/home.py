@@ -10,8 +10,12 @@ LAST_COLLECTION = "collection"  # the cookie that remembers where someone browse
 
 
 def home(request: Request) -> HttpResponse:
-    ids = list(Collection.objects.visible_to(request.user).values_list("pk", flat=True))
-    if not ids:
-        return render(request, "browse/no_collection.html")
+    if collection := last_browsed(request, list(Collection.objects.visible_to(request.user))):
+        return redirect("browse", collection.pk)
+    return render(request, "browse/no_collection.html")
+
+
+def last_browsed(request: Request, collections: list[Collection]) -> Collection | None:
+    """The first of them, if the person has browsed none."""
     last = request.COOKIES.get(LAST_COLLECTION)
-    return redirect("browse", next((pk for pk in ids if str(pk) == last), ids[0]))
+    return min(collections, key=lambda collection: str(collection.pk) != last, default=None)

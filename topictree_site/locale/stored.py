@@ -63,9 +63,10 @@ def _recognised(text: str, sentences_left: int = 3) -> str | None:
     # Advice or a cause may follow another message, or a file's name.
     for gap in list(_BREAK.finditer(text))[-4:] if sentences_left else ():
         head, tail = text[: gap.start()], text[gap.end() :]
-        if tail in plain and tail.endswith("."):
-            if said := head if head.endswith(":") else _recognised(head, sentences_left - 1):
-                return f"{said} {gettext(plain[tail])}"
+        if tail not in plain or not tail.endswith("."):
+            continue
+        if said := head if head.endswith(":") else _recognised(head, sentences_left - 1):
+            return f"{said} {gettext(plain[tail])}"
     for template in templates:
         if values := template.values_in(text):
             return template.say(values)

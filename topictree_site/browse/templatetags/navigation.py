@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from topictree_site.browse.home import last_browsed
 from topictree_site.library.models import Collection, Role
 
 register = template.Library()
@@ -51,7 +52,7 @@ LINKS = [
 def navigation(context: template.Context) -> dict[str, Any]:
     request = context["request"]
     collections = list(Collection.objects.visible_to(request.user))
-    collection = context.get("collection") or (collections[0] if len(collections) == 1 else None)
+    collection = context.get("collection") or last_browsed(request, collections)
     ranks = list(Role)
     menus = defaultdict(list)
     for link in LINKS:
