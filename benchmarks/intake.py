@@ -2,23 +2,31 @@
 
 Each import runs in a process of its own on an empty site, and is timed from the call to the
 finished report: starting the readers, parsing, analysis, originals, rows and the search index.
+The bare library only extracts the text. Files are made of the demo's words, or are copies of the real
+samples in ../shared/files; their texts repeat, so fewer words are new than on a real drive.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-FILES_A_FORMAT = 800
-DISTINCT_TEXTS = 40
-WORDS_A_FILE = 2000
+SAMPLES = ROOT.parent / "shared" / "files"
+#: Words a file, and how many files. Even the fewest take some seconds, so that starting up does not decide.
+SIZES = {200: 3000, 2000: 1500, 20_000: 200}
+SLOWNESS = {"pdf": 3}  # so many times fewer files take as long
+COPIES_OF_SAMPLES = 1500
+DISTINCT_WORDS = 200_000  # the texts of one size repeat after so many
+MOST_DISTINCT_FILES = 100
+BARE_SECONDS = 1.5
 
 
 def pdfium_text(path: Path) -> object:
@@ -28,38 +36,14 @@ def pdfium_text(path: Path) -> object:
     return document.get_metadata_dict(), [page.get_textpage().get_text_range() for page in document]
 
 
-def docx_text(path: Path) -> object:
-    from docx import Document
-
-    return [paragraph.text for paragraph in Document(str(path)).paragraphs]
-
-
-def pptx_text(path: Path) -> object:
-    from pptx import Presentation
-
-    shapes = (shape for slide in Presentation(str(path)).slides for shape in slide.shapes)
-    return [shape.text_frame.text for shape in shapes if shape.has_text_frame]
-
-
-def calamine_text(path: Path) -> object:
-    from python_calamine import CalamineWorkbook
-
-    workbook = CalamineWorkbook.from_path(path)
-    return [workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in workbook.sheet_names]
-
-
 def oxide_text(path: Path) -> object:
     from office_oxide import extract_text
 
     return extract_text(path)
 
 
-BARE: dict[str, dict[str, Callable[[Path], object]]] = {
-    "pdf": {"pypdfium2": pdfium_text},
-    "docx": {"python-docx": docx_text, "office-oxide": oxide_text},
-    "pptx": {"python-pptx": pptx_text, "office-oxide": oxide_text},
-    "xlsx": {"python-calamine": calamine_text, "office-oxide": oxide_text},
-}
+#: The library that the product itself parses each format with.
+BARE = {"pdf": pdfium_text, "docx": oxide_text, "pptx": oxide_text, "xlsx": oxide_text}
 
 
 def make_file(ending: str, words: list[str]) -> bytes:
@@ -92,9 +76,11 @@ def write_files(folder: Path, ending: str, contents: list[bytes], count: int) ->
 def bare_rate(read: Callable[[Path], object], paths: list[Path]) -> float:
     read(paths[0])
     start = time.perf_counter()
-    for path in paths:
+    for done, path in enumerate(paths, 1):
         read(path)
-    return len(paths) / (time.perf_counter() - start)
+        if done >= MOST_DISTINCT_FILES and time.perf_counter() - start > BARE_SECONDS:
+            break
+    return done / (time.perf_counter() - start)
 
 
 def measure_import(source: Path) -> dict[str, float]:
@@ -122,9 +108,11 @@ def import_twice(source: str) -> None:
     collection = create_collection("Benchmark")
     figures: dict[str, Any] = {}
     for run in ("first", "again"):
-        start = time.perf_counter()
+        start, before = time.perf_counter(), os.times()
         report = import_now(collection, source)
         figures[run] = time.perf_counter() - start
+        spent = [after - earlier for after, earlier in zip(os.times(), before, strict=True)]
+        figures[f"{run}_storing_cpu"], figures[f"{run}_reading_cpu"] = sum(spent[:2]), sum(spent[2:4])
         if problem := report.problems.first():
             sys.exit(str(problem))
     # Not getrusage, whose peak a process inherits from the one that started it.
@@ -134,18 +122,33 @@ def import_twice(source: str) -> None:
     print(json.dumps(figures))
 
 
-def formats(scratch: Path, texts: list[str]) -> None:
+def kinds_of_files(ending: str, texts: list[str]) -> Iterator[tuple[str, list[bytes], int]]:
+    """A description, the distinct files, and how many to make of them."""
     words = cycle(" ".join(texts).split())
-    bodies = [list(islice(words, WORDS_A_FILE)) for _ in range(DISTINCT_TEXTS)]
-    print(f"{FILES_A_FORMAT:,} files a format, of {WORDS_A_FILE:,} words each, in files a second\n")
-    print("| format | import | bare library, one process | its speed | ratio |\n|---|---|---|---|---|")
-    for ending, libraries in BARE.items():
-        contents = [make_file(ending, body) for body in bodies]
-        paths = write_files(scratch / ending, ending, contents, FILES_A_FORMAT)
-        ours = len(paths) / measure_import(scratch / ending)["first"]
-        for library, read in libraries.items():
-            theirs = bare_rate(read, paths[: 2 * DISTINCT_TEXTS])
-            print(f"| {ending} | {ours:,.0f} | {library} | {theirs:,.0f} | {ours / theirs:.2f} |")
+    for size, count in SIZES.items():
+        distinct = min(MOST_DISTINCT_FILES, DISTINCT_WORDS // size)
+        yield f"{size:,} words", [make_file(ending, list(islice(words, size))) for _ in range(distinct)], count
+    if SAMPLES.is_dir():
+        listed = json.loads((SAMPLES / "manifest.json").read_bytes())["files"]
+        names = [each["file"] for each in listed if each["expected"]["phrase"] and each["file"].endswith(f".{ending}")]
+        yield "real samples", [(SAMPLES / name).read_bytes() for name in names], COPIES_OF_SAMPLES
+
+
+def formats(scratch: Path, texts: list[str]) -> None:
+    print("Files a second, and milliseconds of CPU a file\n")
+    print("| format | files | import | bare library | ratio | bare CPU | reading CPU | storing CPU |")
+    print("|---" * 8 + "|")
+    for ending, read in BARE.items():
+        for kind, contents, count in kinds_of_files(ending, texts):
+            paths = write_files(scratch / ending, ending, contents, count // SLOWNESS.get(ending, 1))
+            os.sync()  # or the import would wait for the disk to take these files too
+            figures = measure_import(scratch / ending)
+            ours, theirs = len(paths) / figures["first"], bare_rate(read, paths)
+            costs = [1 / theirs, *(figures[f"first_{side}_cpu"] / len(paths) for side in ("reading", "storing"))]
+            speeds = f"{ours:,.0f} | {theirs:,.0f} | {ours / theirs:.2f}"
+            milliseconds = " | ".join(f"{cost * 1000:.1f}" for cost in costs)
+            print(f"| {ending} | {len(paths):,}, {kind} | {speeds} | {milliseconds} |", flush=True)
+            shutil.rmtree(scratch / ending)
 
 
 def growth(scratch: Path, texts: list[str]) -> None:
@@ -154,14 +157,15 @@ def growth(scratch: Path, texts: list[str]) -> None:
     for count in (2500, 10_000):
         sources[f"{count:,} text files"] = folder = scratch / f"text{count}"
         write_files(folder, "txt", [text.encode() for text in texts], count)
-    for count in (4000, 16_000):
+    for count in (10_000, 40_000):
         sources[f"{count:,} JSON Lines"] = path = scratch / f"{count}.jsonl"
         with path.open("w") as file:
             for number, text in zip(range(count), cycle(texts), strict=False):
                 record = {"id": number, "title": text[:40], "content": text, "folder": number // 100}
                 print(json.dumps(record), file=file)
     for name, source in sources.items():
-        first, again, megabytes = measure_import(source).values()
+        os.sync()
+        first, again, megabytes = map(measure_import(source).__getitem__, ("first", "again", "megabytes"))
         print(f"| {name} | {first:.1f} s | {again:.2f} s | 1/{first / again:.0f} | {megabytes:.0f} MB |")
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from tests.intake import samples
 from topictree_site.readers.entries import list_entries
+from topictree_site.readers.pool import read_entries, records_of
 from topictree_site.readers.problems import SourceError
 
 NAMES = ["Verträge/Übersicht März.txt", "Verträge/Größe der Büros.txt", "Café.txt"]
@@ -74,3 +75,11 @@ def test_a_damaged_zip_is_an_error_as_a_source_and_a_document_in_a_folder(drive,
     with pytest.raises(SourceError, match="zip: It is damaged"):
         read_all(drive / "a.zip")
     assert read_all(drive)[1] == {"a.zip": "damaged"}
+
+
+def test_a_link_put_in_the_place_of_a_listed_file_is_not_followed(drive, tmp_path):
+    entries = list(list_entries(samples.write(drive, {"a.txt": "text"}), print))
+    (drive / "a.txt").unlink()
+    (drive / "a.txt").symlink_to(samples.write(tmp_path, {"secret.txt": "secret"}) / "secret.txt")
+    (record,) = records_of(read_entries(entries), id)
+    assert (record.problem, record.content, record.original) == ("link", "", "")

@@ -1,8 +1,9 @@
-import shutil
+import gzip
 import struct
-import subprocess
+from pathlib import Path
 
 import pytest
+from compressed_rtf import compress
 from oxmsg.storage import Storage, Stream
 from PIL import ExifTags, Image
 
@@ -181,28 +182,59 @@ def test_text_is_the_same_however_it_was_typed(read_one):
     assert (record.title, record.content) == ("Annual plan", "Annual plan\n=====\n\nText")
 
 
-def test_each_card_is_a_person_and_one_bad_line_costs_nothing(drive, read_all):
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_each_card_is_a_person_and_one_bad_line_costs_nothing(drive, read_all, line_end):
     cards = (
         "BEGIN:VCARD\nVERSION:2.1\nN;CHARSET=UTF-8;ENCODING=QUOTED-PRINTABLE:M=C3=BCller;J=C3=B6rg\n"
         "this is no property\nORG:Port;Cranes\nEND:VCARD\n"
         "BEGIN:VCARD\nFN:Ada Park\nCATEGORIES:VIP,Board\nEND:VCARD\n"
     )
-    records, _ = read_all(samples.write(drive, {"all.vcf": cards}))
+    records, _ = read_all(samples.write(drive, {"all.vcf": cards.replace("\n", line_end)}))
     people = {record.title: record for record in records.values()}
     assert people["Jörg Müller"].content == "Jörg Müller\nPort, Cranes"
     assert people["Ada Park"].tags == ["VIP", "Board"]
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is needed to write them")
-@pytest.mark.parametrize("ending", ["doc", "ppt"])
-def test_old_office_formats(read_one, tmp_path, ending):
-    about = {"title": "Häfen", "author": "Jörg Müller", "keywords": "port, cranes"}
-    slides = [("Channel", samples.REPORT)]
-    new = samples.docx(**about) if ending == "doc" else samples.pptx(slides, **about)
-    samples.write(tmp_path, {f"a.{ending}x": new})
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", ending, f"a.{ending}x"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    record = read_one(f"a.{ending}", (tmp_path / f"a.{ending}").read_bytes())
+@pytest.mark.parametrize("name", ["harbour.doc", "harbour.ppt"])
+def test_old_office_formats(read_one, name):
+    """The files are a `samples.docx` and a `samples.pptx` as LibreOffice converts them."""
+    record = read_one(name, gzip.decompress((Path(__file__).parent / f"files/{name}.gz").read_bytes()))
     assert (record.title, record.authors, record.tags) == ("Häfen", ["Jörg Müller"], ["port", "cranes"])
     assert samples.REPORT in record.content
+
+
+@pytest.mark.parametrize(
+    ("body", "title"),
+    [
+        (rb"{\fs40 Gro\'dfer }{\fs40\b Plan}\par Some text\par More", "Großer Plan"),
+        (rb"\fs22 Acme Ltd\par\fs36 Plan\par\fs22 Some text\par More\par The end", "Plan"),
+        (rb"{\stylesheet{\s0 Normal;}{\s1\b heading 1;}}\pard\s0 Draft\par\pard\s1 Plan\par\pard Text", "Plan"),
+        (rb"{\fs20 Dear all,}\par{\fs20 see you soon.}", "Port report"),
+    ],
+)
+def test_rtf_is_named_by_its_heading(read_one, body, title):
+    assert read_one("Port_report.rtf", rb"{\rtf1\ansi{\info{\title Document1}}" + body + b"}").title == title
+
+
+@pytest.mark.parametrize(
+    ("stored", "name", "title"),
+    [
+        ("Presentation1", "Budget", "Budget"),
+        ("Presentation1", "scan0042", "scan0042"),
+        ("Presentation1", "new_file", "Presentation1"),
+        ("PowerPoint Presentation", "new_file", "new file"),
+    ],
+)
+def test_a_numbered_default_yields_to_any_name_that_says_something(read_one, stored, name, title):
+    assert read_one(f"{name}.pdf", samples.pdf(title=stored)).title == title
+    assert read_one(f"{name}.pdf", samples.pdf(title=stored, heading="Harbour")).title == "Harbour"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [rb"{\rtf1\ansi Prix fix\'e9}", rb"{\rtf1\ansi\fromhtml1{\*\htmltag64 <p>}Prix fix\'e9{\*\htmltag72 </p>}}"],
+)
+def test_an_outlook_message_with_only_an_rtf_body(body):
+    index = Stream("__properties_version1.0", bytes(32) + struct.pack("<HH12x", 0x102, 0x1009))
+    message = Storage("", (index, Stream("__substg1.0_10090102", compress(body))), ())
+    assert outlook.read_storage(message).content == "Prix fixé"

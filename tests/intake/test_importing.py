@@ -49,7 +49,7 @@ def original(holder):
 def found(words):
     with connection.cursor() as cursor:
         cursor.execute(*backend().matches([Clause([[term]]) for term in terms(words, "en")]))
-        return cursor.fetchall()
+        return Document.objects.filter(pk__in=[pk for (pk,) in cursor.fetchall()])
 
 
 def lines(*records):

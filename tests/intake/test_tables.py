@@ -117,3 +117,15 @@ def test_json_lines_load_no_parser(drive):
     )
     loaded = subprocess.check_output([sys.executable, "-c", program, drive / "a.jsonl"], text=True)
     assert {"chardet", "dateutil", "django", "lxml", "PIL", "zipfile"}.isdisjoint(loaded.split())
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_lines_with_any_line_end(table, line_end, encoding):
+    records, problems = table("a.jsonl", line_end.join(['{"title": "é"}', '{"title": "b"}']).encode(encoding))
+    assert (list(records), problems) == (["é", "b"], {})
+
+
+def test_a_byte_of_another_encoding_spoils_only_its_line(table):
+    records, problems = table("a.jsonl", b'{"title": "\xe9"}\n{"title": "b"}')
+    assert (list(records), problems) == (["b"], {"a.jsonl:1": "bad_line"})

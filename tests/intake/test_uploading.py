@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from tests.intake import samples
+from topictree_site.jobs.models import Job, State
 from topictree_site.library.models import Document, Folder
 from topictree_site.workflows.importing.models import Report, Source, StagedFile
 from topictree_site.workflows.importing.uploads import discard_abandoned, stage
@@ -75,6 +76,14 @@ def test_a_source_must_exist_and_not_be_the_sites_own_data(client_of, admin, col
         page = client_of(admin).post(reverse("sources", args=[collection.pk]), {"path": path, "every_hours": 0})
         assert message in page.text
     assert not Report.objects.exists()
+
+
+def test_an_upload_that_is_run_again_after_its_work_keeps_its_report(upload, run_jobs):
+    report = upload({"a.txt": b"one"}).context["report"]
+    Job.objects.update(state=State.QUEUED)
+    run_jobs()
+    report.refresh_from_db()
+    assert (report.added, report.job.state, Document.objects.get().text.content) == (1, State.DONE, "one")
 
 
 def test_abandoned_uploads_are_cleared_after_a_day(transactional_db, editor, settings):

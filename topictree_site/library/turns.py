@@ -37,6 +37,16 @@ def bulk_turn() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def out_of_turn() -> Iterator[None]:
+    """For a write that would rather be given up than wait."""
+    had_turn, _thread.has_turn = _thread.has_turn, True
+    try:
+        yield
+    finally:
+        _thread.has_turn = had_turn
+
+
 def take_turns(connection: Any, **signal: Any) -> None:
     """Receives `connection_created`."""
     if connection.vendor == "sqlite" and _queue_writes not in connection.execute_wrappers:
@@ -56,9 +66,8 @@ def _turn(kind: int) -> Iterator[None]:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not locks.lock(file, kind | locks.LOCK_NB) and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
-        _thread.has_turn = True
         try:
-            yield
+            with out_of_turn():
+                yield
         finally:
-            _thread.has_turn = False
             locks.unlock(file)  # closing is not enough where a forked child has the file too

@@ -3,6 +3,7 @@
 import gc
 import pickle
 import resource
+import shutil
 import signal
 import sys
 import time
@@ -62,3 +63,5 @@ def _work_off(bundle: str, work: Callable[[Any], object], limits: Limits) -> flo
 if __name__ == "__main__":
     with suppress(EOFError, ConnectionError):
         serve(Connection(int(sys.argv[1])))
+    # The parent was killed, and has left documents' text there.
+    shutil.rmtree(sys.argv[2], ignore_errors=True)

@@ -19,7 +19,7 @@ from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from .limits import Limits
+from .limits import MB, Limits
 from .problems import gettext_noop
 
 Task = TypeVar("Task")
@@ -45,15 +45,17 @@ class _Bundle(NamedTuple):
     answers_start: int
 
 
-def child_command(module: str, argument: str) -> list[str]:
+def child_command(module: str, *arguments: str) -> list[str]:
     # -P: the working directory may be the source, whose files must never be run.
-    return [sys.executable, "-P", "-m", module, argument]
+    return [sys.executable, "-P", "-m", module, *arguments]
 
 
 def child_environment() -> dict[str, str]:
     search_path = os.pathsep.join(filter(None, [_PACKAGE_HOME, os.environ.get("PYTHONPATH")]))
     one_thread = dict.fromkeys(("OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
-    return {**os.environ, **one_thread, "PYTHONPATH": search_path}
+    # Otherwise glibc gives its memory back after each file, and faults it in again for the next.
+    keep_memory = {"MALLOC_TRIM_THRESHOLD_": str(64 * MB), "MALLOC_MMAP_THRESHOLD_": str(16 * MB)}
+    return {**os.environ, **one_thread, **keep_memory, "PYTHONPATH": search_path}
 
 
 def core_count() -> int:
@@ -63,10 +65,10 @@ def core_count() -> int:
 
 
 class _Child:
-    def __init__(self, work: Callable[..., object], limits: Limits) -> None:
+    def __init__(self, work: Callable[..., object], limits: Limits, directory: str) -> None:
         self.connection, theirs = Pipe()
         self.process = subprocess.Popen(
-            child_command(CHILD_MODULE, str(theirs.fileno())),
+            child_command(CHILD_MODULE, str(theirs.fileno()), directory),
             env=child_environment(),
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
@@ -134,7 +136,7 @@ class Children(Generic[Task, Answer]):
             if not bundle:
                 return
             if len(self._children) < self._size and all(child.bundles for child in self._children):
-                self._children.append(_Child(self._work, self._limits))
+                self._children.append(_Child(self._work, self._limits, self.directory))
             min(self._children, key=lambda child: len(child.bundles)).give(bundle, next(self.scratch_names))
 
     def _receive(self, child: _Child) -> list[tuple[Task, Answer | Lost]]:

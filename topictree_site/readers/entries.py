@@ -68,7 +68,7 @@ def list_entries(
 
 def file_entry(path: Path) -> Entry:
     name = _shown(path.name)
-    return _entry(name, "", name, str(path.absolute()), path.stat())
+    return _entry(name, "", name, os.path.realpath(path), path.stat())
 
 
 def _entry(path: str, folder: str, name: str, location: str, status: os.stat_result) -> Entry:

@@ -1,5 +1,6 @@
 """Read one file into a record, and find the files inside it. This runs in a child process."""
 
+import os
 from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib import import_module
@@ -67,6 +68,8 @@ def read_entry(entry: Entry, scratch: str, limits: Limits) -> Outcome:
         if entry.member >= 0:
             with off_the_clock(limits.seconds + entry.size / MB):
                 unpack(entry, location := scratch)
+        elif entry.stamp and os.path.realpath(location) != location:
+            raise Unreadable("link")  # put in the file's place since it was listed
         head = _head(location)
         original = location
         if not head:

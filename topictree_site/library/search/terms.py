@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from clustering.languages import STEMMED_LANGUAGES, stem_words
 from clustering.text import stems
@@ -51,15 +52,18 @@ _KNOWN: dict[str, dict[str, str]] = {language: {} for language in LANGUAGES}
 def spaced_terms(text: str, language: str) -> str:
     language = index_language(language)
     known, chunks = _KNOWN[language], text.split()
-    found = list(map(known.get, chunks))
-    if unknown := [index for index, spaced in enumerate(found) if spaced is None]:
-        new = _terms_of({chunks[index] for index in unknown}, language)
-        for index in unknown:
-            found[index] = new[chunks[index]]
-        if len(known) > _MOST_KNOWN_CHUNKS:
-            known.clear()
-        known.update(pair for pair in new.items() if len(pair[0]) <= LONGEST_TERM)
-    return " ".join(found)  # type: ignore[arg-type]
+    found: list[Any] = list(map(known.get, chunks))
+    try:
+        return " ".join(found)
+    except TypeError:  # there is a None among them
+        unknown = [index for index, spaced in enumerate(found) if spaced is None]
+    new = _terms_of({chunks[index] for index in unknown}, language)
+    for index in unknown:
+        found[index] = new[chunks[index]]
+    if len(known) > _MOST_KNOWN_CHUNKS:
+        known.clear()
+    known.update(pair for pair in new.items() if len(pair[0]) <= LONGEST_TERM)
+    return " ".join(found)
 
 
 def _terms_of(chunks: Iterable[str], language: str) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typing import Any
 from vobject import base, icalendar, vcard
 
 from ..decoding import decode
-from ..fields import one_line
+from ..fields import one_line, plain_characters
 from ..parsed import Parsed, Part
 from ..problems import Unreadable
 
@@ -18,7 +18,7 @@ _SHOWN = ("NICKNAME", "TITLE", "ROLE", "ORG", "EMAIL", "TEL", "ADR", "URL", "NOT
 
 
 def read(path: Path) -> Parsed:
-    text = decode(path.read_bytes())
+    text = plain_characters(decode(path.read_bytes()))
     starts = [match.start() for match in _CARD.finditer(text)]
     cards = [text[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
     if not cards:

@@ -14,7 +14,7 @@ import orjson
 from django.conf import settings
 from django.db import connection
 
-from topictree_site.library.originals import store_original
+from topictree_site.library.originals import digest_of, store_original
 from topictree_site.readers.entries import Entry
 from topictree_site.readers.limits import has_room
 from topictree_site.readers.pool import Reading, read_entries
@@ -22,6 +22,7 @@ from topictree_site.readers.record import Record
 from topictree_site.workflows.importing.analysis import Analysis, analyse_record
 from topictree_site.workflows.importing.staging import LocalCopies, is_storage_local
 
+_LONGEST_KEY = 2000  # bytes; PostgreSQL cannot index much more
 _TRANSFERS = 8  # to a remote storage at once
 
 
@@ -77,6 +78,7 @@ def _step(reading: Reading) -> Step:
 
 def receive(record: Record, analysis: Analysis | None = None) -> Arrival:
     """Stores the record's original, which is only there for now."""
+    record.id, record.folder = _indexable(record.id), _indexable(record.folder)
     record.title = record.title[:500]
     record.type = record.type.replace("\0", "")[:100]
     record.content = record.content.replace("\0", "")
@@ -94,20 +96,35 @@ def receive(record: Record, analysis: Analysis | None = None) -> Arrival:
     return arrival
 
 
+def _indexable(key: str) -> str:
+    if len(data := key.encode()) <= _LONGEST_KEY:
+        return key
+    return f"{data[:_LONGEST_KEY].decode(errors='ignore')}…{hashlib.sha256(data).hexdigest()[:16]}"
+
+
 def _keep_original(arrival: Arrival) -> None:
     record = arrival.record
     try:
-        file = open(record.original, "rb")  # noqa: SIM115 (failing to store it is another matter)
+        with open(record.original, "rb") as file:
+            before = os.fstat(file.fileno())
+            if not has_room(settings.DATA_DIR, 2 * before.st_size):  # a large file is copied before it is stored
+                record.problem, record.detail = "no_room", ""
+                return
+            arrival.original = store_original(file)
+            after = os.fstat(file.fileno())
     except OSError as error:
+        if _can_be_read(record.original):
+            raise  # the storage's fault, not the file's
         record.problem, record.detail = "inaccessible", error.strerror or ""
         return
-    with file:
-        before = os.fstat(file.fileno())
-        if not has_room(settings.DATA_DIR, 2 * before.st_size):  # a large file is copied before it is stored
-            record.problem, record.detail = "no_room", ""
-            return
-        arrival.original = store_original(file)
-        after = os.fstat(file.fileno())
     arrival.size = after.st_size
     if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
         record.problem, record.detail = "in_use", ""
+
+
+def _can_be_read(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return bool(digest_of(file))
+    except OSError:
+        return False

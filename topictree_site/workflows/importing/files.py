@@ -1,6 +1,8 @@
 """Imports the files of a folder, a ZIP file or an upload."""
 
+import errno
 import hashlib
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -136,6 +138,9 @@ class FileImporter(Importer):
             self.report.skipped += litter
             is_full = False
             if arrival:
+                if self.source.is_upload and arrival.record.problem == "no_room":
+                    # No later import would bring it, so the job waits for room.
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
                 arrival.record.id = unique(arrival.record.id, self.ledger.claim)
                 is_full = self._gather(arrival)
                 if arrival.record.problem in PASSING_CAUSES:

@@ -24,14 +24,16 @@ class LocalCopies:
     """Parsers need paths. From a remote storage, each staged file is copied for as long as it is read."""
 
     def __init__(self) -> None:
-        self._folder = tempfile.mkdtemp(prefix="topictree-")
+        self._folder = ""
 
     def close(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     def path_of(self, storage_name: str) -> str:
         if is_storage_local():
             return default_storage.path(storage_name)
+        self._folder = self._folder or tempfile.mkdtemp(prefix="topictree-")
         path = f"{self._folder}/{storage_name.removeprefix(FOLDER)}"
         if not os.path.exists(path):
             with default_storage.open(storage_name) as stored, open(path, "wb") as copy:
@@ -43,5 +45,5 @@ class LocalCopies:
 
     def release(self, local: Entry) -> None:
         """A ZIP file stays for its other members."""
-        if local.member < 0 and local.location.startswith(self._folder):
+        if local.member < 0 and os.path.dirname(local.location) == self._folder:
             os.unlink(local.location)
