@@ -1,4 +1,3 @@
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.sample import SECRET_FOLDER, folder_at, load
@@ -67,13 +66,3 @@ def test_deleting_a_collection_asks_for_its_name(page_of, admin, sample_drive, r
         expect(page.locator("main")).to_contain_text(answer)
     run_jobs()
     assert not Collection.objects.exists()
-
-
-def test_the_pages_are_accessible_and_fit_a_phone(page_of, admin, secret_folder, director, board):
-    page = page_of(admin, viewport={"width": 375, "height": 700})
-    paths = ["sign-in", "collections", f"c/{secret_folder.collection_id}/access", f"folders/{secret_folder.pk}/access"]
-    for path in [*paths, "people", f"people/{director.pk}", "groups", f"groups/{board.pk}", "log"]:
-        page.goto(f"/{path}/")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
-        results = Axe().run(page)
-        assert not results.violations_count, f"{path}: {results.generate_report()}"

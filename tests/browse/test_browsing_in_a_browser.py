@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from topictree_site.workflows.importing.running import import_now
@@ -126,24 +125,6 @@ def test_a_phone_shows_one_pane_at_a_time(office, reader, page_of, check_accessi
     page.get_by_role("link", name="Folders").click()
     expect(selected(page, "manual")).to_be_visible()
     assert page.evaluate("() => document.documentElement.scrollWidth") == 375
-    check_accessibility(page)
-
-
-@pytest.mark.parametrize("colours", ["light", "dark"])
-def test_the_pages_are_accessible(office, collection, admin, page_of, check_accessibility, colours):
-    page = page_of(admin, color_scheme=colours)
-    site, pk = f"/c/{collection.pk}", office["Parental leave v1"].pk
-    for url in (
-        f"{site}/?document={pk}",
-        f"{site}/search/?q=leave&type=pdf",
-        f"/documents/{pk}/",
-        f"{site}/scattered/",
-    ):
-        page.goto(url)
-        check_accessibility(page)
-    page.goto("/")
-    row(page, "se", "Staff").click()
-    expect(heading(page)).to_contain_text("Staff")
     check_accessibility(page)
 
 

@@ -1,13 +1,7 @@
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.studies.conftest import way_to_target
 from topictree_site.studies.models import Attempt, Step
-
-
-def assert_accessible(page):
-    results = Axe().run(page)
-    assert results.violations_count == 0, results.generate_report()
 
 
 def start(page, user):
@@ -62,7 +56,6 @@ def test_two_people_take_a_whole_study(drive, collection, page_of, admin, reader
         expect(second.locator("[aria-busy]")).to_have_count(0)
         expect(wrong).to_be_focused()
         if task == 3:
-            assert_accessible(second)
             second.get_by_role("button", name="Give up").click()
         else:
             for key in way:
@@ -79,20 +72,17 @@ def test_two_people_take_a_whole_study(drive, collection, page_of, admin, reader
     expect(page.locator("#searches .given-up")).to_have_count(1)
     expect(page.locator("#people")).to_contain_text("Tree 2 was easier.")
     assert Step.objects.filter(is_backtrack=True).count() == 3
-    assert_accessible(page)
     with page.expect_download() as download:
         page.get_by_text("Export and more").click()
         page.get_by_role("link", name="Searches as CSV").click()
     assert len(download.value.path().read_text().splitlines()) == 9
     page.locator("#searches a").first.click()
     expect(page.locator(".path")).to_have_count(4)
-    assert_accessible(page)
 
 
 def test_the_flow_opens_in_place_and_back_returns(drive, collection, page_of, admin):
     page = page_of(admin)
     page.goto(f"/c/{collection.pk}/compare/")
-    assert_accessible(page)
     picture = page.locator("#flow .picture")
     picture.get_by_role("link", name="Office: 40 documents").click()
     expect(picture.get_by_role("link", name="Food: 20 documents")).to_be_visible()

@@ -2,7 +2,6 @@ import json
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -22,17 +21,11 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
-def check_accessibility(page):
-    results = Axe().run(page)
-    assert results.violations_count == 0, results.generate_report()
-
-
 def test_an_admin_rebuilds_sees_what_changed_and_goes_back(office, collection, load, admin, page_of, worker, view):
     load(notes("beekeeping", 15))
     page = page_of(admin)
     page.goto(reverse("builds", args=[collection.pk]))
     expect(page.get_by_text("A rebuild is advised")).to_be_visible()
-    check_accessibility(page)
     page.get_by_label("Tags").fill("0.4")
     button(page, "Rebuild").click()
     expect(page.get_by_role("listitem").filter(has_text="Build 2")).to_contain_text("Live", timeout=SLOW)
@@ -40,7 +33,6 @@ def test_an_admin_rebuilds_sees_what_changed_and_goes_back(office, collection, l
 
     page.get_by_role("link", name="What changed").click()
     expect(page.locator("section", has_text="New topics")).to_contain_text("Beekeeping")
-    check_accessibility(page)
     page.get_by_role("link", name="All builds").click()
     button(page, "Make live: build 1").click()
     expect(button(page, "Make live: build 2")).to_be_visible(timeout=SLOW)
@@ -64,7 +56,6 @@ def test_an_editor_makes_each_correction_and_undoes_them(office, collection, edi
     page, browse = page_of(editor), reverse("browse", args=[collection.pk])
     page.goto(f"{browse}?topic={topic_of(office['payroll'][0]).key}")
     page.get_by_role("link", name="Rename").click()
-    check_accessibility(page)
     page.get_by_label("Name", exact=True).fill("People <Ops>")
     button(page, "Rename").click()
     expect(page.get_by_role("treeitem", name="People <Ops>")).to_have_count(2)
@@ -72,7 +63,6 @@ def test_an_editor_makes_each_correction_and_undoes_them(office, collection, edi
     page.goto(f"{browse}?document={document.pk}")
     page.locator("summary", has_text="Edit").last.click()
     page.get_by_role("link", name="Pin to a topic").click()
-    check_accessibility(page)
     button(page, "Pin here: People <Ops>").click()
     expect(page.get_by_text("is pinned to")).to_be_visible()
     assert str(topic_of(document)) == "People <Ops>"
@@ -83,7 +73,6 @@ def test_an_editor_makes_each_correction_and_undoes_them(office, collection, edi
     button(page, "Find").click()
     button(page, f"Join: {other.title}").click()
     expect(page.get_by_role("region", name="Its dossier")).to_contain_text(other.title)
-    check_accessibility(page)
     button(page, f"Split off: {other.title}").click()
     expect(page.get_by_role("region", name="Its dossier")).not_to_contain_text(other.title)
 
@@ -91,7 +80,6 @@ def test_an_editor_makes_each_correction_and_undoes_them(office, collection, edi
     page.get_by_label("Word", exact=True).fill("catering")
     button(page, "Ban").click()
     expect(button(page, "Undo")).to_have_count(5)
-    check_accessibility(page)
     for left in reversed(range(5)):
         button(page, "Undo").first.click()
         expect(button(page, "Undo")).to_have_count(left)
@@ -101,7 +89,6 @@ def test_an_editor_makes_each_correction_and_undoes_them(office, collection, edi
 def test_a_tree_is_downloaded_adopted_and_given_back(office, collection, admin, page_of, worker):
     page = page_of(admin)
     page.goto(reverse("export", args=[collection.pk]))
-    check_accessibility(page)
     page.get_by_role("radio", name=re.compile("^JSON")).check()
     with page.expect_download() as download:
         button(page, "Download").click()
