@@ -1,127 +1,37 @@
-"""Quality and speed of topological trees.
+"""Quality and speed of topological trees, on simulated result lists and on the corpora.
 
-Result lists are simulated from the corpora: a subject is a manual folder, a snippet 30 words of a document.
 The baseline is scikit-learn's k-means on tf-idf, with the one k that is best over all lists of a kind.
 """
 
 import argparse
-import gzip
-import json
-import re
-import subprocess
-import sys
-import tempfile
-import time
-from collections import defaultdict
+import gc
+import timeit
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import partial
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
+from benchmarks import result_lists
+from benchmarks.corpora import FOUR, SHARED, find_times, print_row, resources_of
+from benchmarks.result_lists import ENGLISH, UNJUDGED, Listing, Rng, corpus, k_means, mixture
 from clustering.builder import build_tree
+from clustering.changes import compare_trees
 from clustering.formats import as_json
-from clustering.resources import Resource, analyse
 from clustering.settings import TreeSettings
-from clustering.topological_results import Result, organise
-from clustering.tree import Tree
+from clustering.topological_results import organise
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-ENGLISH = ("debian", "windows", "sourcegraph", "rocky")
-JUDGED = ("sourcegraph", "rocky", "debian1474", "windows1474")
-AMBIGUOUS = ("server", "image", "power", "record", "control", "client", "event", "source", "block", "object", "index")
-CLEAN = ("fonts", "gnu-r", "haskell", "perl", "ruby", "rust", "golang", "hamradio", "mail", "games", "sound")
-SNIPPET_WORDS = 30
-UNJUDGED = -1
-
-Record = dict[str, Any]
-Rng = np.random.Generator
+SETTINGS = TreeSettings.preset("topological")
 
 
-class Listing(NamedTuple):
-    results: list[Result]
-    subjects: np.ndarray
-    query: str = ""
-
-    def snippets(self) -> list[Result]:
-        return [replace(result, text="") for result in self.results]
-
-    def tf_idf(self) -> Any:
-        return TfidfVectorizer(stop_words="english").fit_transform(f"{r.title} {r.snippet}" for r in self.results)
-
-
-@cache
-def corpus(name: str) -> list[Record]:
-    with gzip.open(SHARED / f"corpora/{name}.jsonl.gz") as lines:
-        return [json.loads(line) for line in lines]
-
-
-@cache
-def folders(name: str) -> dict[str, list[Record]]:
-    found = defaultdict(list)
-    for record in corpus(name):
-        found["/".join(record["folder"].split("/")[:2])].append(record)
-    return found
-
-
-def uneven_sizes(rng: Rng, total: int, evenness: float) -> list[int]:
-    """From 3 to 12 subjects, the largest first."""
-    count = int(rng.integers(3, 13))
-    return sorted((2 + rng.multinomial(total - 2 * count, rng.dirichlet([evenness] * count))).tolist(), reverse=True)
-
-
-def draw(rng: Rng, pools: list[list[list[Record]]], sizes: list[int]) -> list[tuple[Record, int]]:
-    """For each size, that many records of a fresh subject. Each corpus in `pools` is equally likely."""
-    drawn, pools = [], [list(pool) for pool in pools]
-    for subject, size in enumerate(sizes):
-        size = min(size, max(len(records) for pool in pools for records in pool))
-        able = [pool for pool in pools if any(len(records) >= size for records in pool)]
-        pool = able[rng.integers(len(able))]
-        records = pool.pop(rng.choice([index for index, records in enumerate(pool) if len(records) >= size]))
-        drawn += [(records[index], subject) for index in rng.choice(len(records), size, replace=False)]
-    return drawn
-
-
-def listing(drawn: list[tuple[Record, int]], query: str = "") -> Listing:
-    def snippet(text: str) -> str:
-        words = text.split()
-        at = next((index for index, word in enumerate(words) if query in word.lower()), 0)
-        return " ".join(words[max(0, at - SNIPPET_WORDS // 2) :][:SNIPPET_WORDS])
-
-    results = [Result(str(n), r["title"], snippet(r["content"]), text=r["content"]) for n, (r, _) in enumerate(drawn)]
-    return Listing(results, np.array([subject for _, subject in drawn]), query)
-
-
-def mixture(rng: Rng, names: tuple[str, ...], total: int = 100) -> Listing:
-    return listing(draw(rng, [list(folders(name).values()) for name in names], uneven_sizes(rng, total, 1)))
-
-
-@cache
-def mentioning(query: str) -> list[list[Record]]:
-    word = re.compile(rf"\b{query}\b")
-    subjects = (records for name in ENGLISH for records in folders(name).values())
-    found = ([r for r in records if query in r["content"] and word.search(r["content"])] for records in subjects)
-    return [records for records in found if records]
-
-
-def ambiguous(rng: Rng) -> Listing:
-    """Documents that have one word, cut around it: a few senses, one of them large, and 30 unjudged strays."""
-    query = str(rng.choice(AMBIGUOUS))
-    drawn = draw(rng, [mentioning(query)], uneven_sizes(rng, 70, 0.5) + [1] * 30)
-    return listing(drawn[:-30] + [(record, UNJUDGED) for record, _ in drawn[-30:]], query)
-
-
-def top_level(tree: Tree) -> np.ndarray:
+def top_level(found: Listing, *, with_pages: bool = False) -> np.ndarray:
     """Each result's child of the root, counted from 0; -1 for all that lie in the root."""
-    tops = np.cumsum([topic.parent == 0 for topic in tree.topics]) - 1
-    return tops[[index for _, index in sorted(tree.placements(), key=lambda placed: int(placed[0]))]]
+    tree = organise(found.results if with_pages else found.snippets(), found.query).tree
+    tops = tree.top_level()
+    return np.searchsorted(tree.children()[0], [tops[result.key] for result in found.results], side="right") - 1
 
 
 def agreement(found: Listing, groups: np.ndarray) -> float:
@@ -144,86 +54,81 @@ def order_share(found: Listing, groups: np.ndarray) -> float:
     return float(np.trace(similarity, 1) / best[-1].max())
 
 
-def k_means(points: Any, count: int) -> np.ndarray:
-    return KMeans(count, n_init=10, random_state=0).fit_predict(points)
-
-
 def measure_agreement(rng: Rng, lists: int) -> None:
     kinds: dict[str, Callable[[], Listing]] = {
         "four corpora": lambda: mixture(rng, ENGLISH),
         "debian": lambda: mixture(rng, ("debian",)),
         "windows": lambda: mixture(rng, ("windows",)),
-        "ambiguous word": lambda: ambiguous(rng),
+        "ambiguous word": lambda: result_lists.ambiguous(rng),
+        "noisy, long tail": lambda: result_lists.noisy(rng),
     }
     print(f"\nTop level against the true subjects (adjusted Rand index), {lists} lists of 100 each")
-    print("| lists | k-means (best k) | snippets | ratio (target 1.25) | with pages | order, mean and worst (0.9) |")
-    print("|---|---|---|---|---|---|")
+    headings = "k-means (best k)", "snippets", "ratio (target 1.25)", "with pages", "order, mean and worst (0.9)"
+    print_row("lists", *headings, heading=True)
     for kind, make in kinds.items():
         listings = [make() for _ in range(lists)]
         points = [(found, found.tf_idf()) for found in listings]
         baseline, k = max((np.mean([agreement(f, k_means(x, k)) for f, x in points]), k) for k in range(3, 13))
-        groups = [(found, top_level(organise(found.snippets(), found.query).tree)) for found in listings]
+        groups = [(found, top_level(found)) for found in listings]
         ours, shares = np.mean([agreement(*pair) for pair in groups]), [order_share(*pair) for pair in groups]
-        paged = np.mean([agreement(f, top_level(organise(f.results, f.query).tree)) for f in listings])
-        print(
-            f"| {kind} | {baseline:.2f} ({k}) | {ours:.2f} | {ours / baseline:.2f} | {paged:.2f} "
-            f"| {np.mean(shares):.2f}, {min(shares):.2f} |",
-            flush=True,
-        )
+        paged = np.mean([agreement(found, top_level(found, with_pages=True)) for found in listings])
+        figures = (f"{figure:.2f}" for figure in (ours, ours / baseline, paged))
+        print_row(kind, f"{baseline:.2f} ({k})", *figures, f"{np.mean(shares):.2f}, {min(shares):.2f}")
 
 
 def measure_lengths(rng: Rng, lists: int) -> None:
-    print("\nTop-level topics for 100 snippets from Debian sections, which have sub-subjects of their own")
-    for count in (5, 1):
-        drawn = (draw(rng, [[folders("debian")[name] for name in CLEAN]], [100 // count] * count) for _ in range(lists))
-        lengths = [max(1, int(top_level(organise(listing(each).snippets()).tree).max()) + 1) for each in drawn]
-        print(f"{count} section(s): {sorted(lengths)}")
+    subjects = result_lists.clean_subjects()
+    corpora = Counter(subject.corpus for subject in subjects)
+    print(f"\nTop-level topics for clean subjects that were held back from tuning: {dict(corpora)}")
+    print_row("lists", "right", "topics (lists)", heading=True)
+
+    def report(kind: str, listings: list[Listing], right: int) -> None:
+        lengths = Counter(max(1, int(top_level(found).max()) + 1) for found in listings)
+        spread = ", ".join(f"{length} ({count})" for length, count in sorted(lengths.items()))
+        print_row(kind, f"{lengths[right]} of {len(listings)}", spread)
+
+    report("five subjects of debian", [result_lists.five_clean(rng, ("debian",)) for _ in range(3 * lists)], 5)
+    report("five subjects of any corpus", [result_lists.five_clean(rng, tuple(corpora)) for _ in range(3 * lists)], 5)
+    singles = [result_lists.one_clean(rng, subject) for subject in subjects]
+    parted = [(found, result_lists.has_parts(found)) for found in singles]
+    report("one subject, in which k-means finds no parts", [found for found, parts in parted if not parts], 1)
+    report("one subject, in which it does", [found for found, parts in parted if parts], 1)
 
 
 def seconds(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
-
-
-def resources(records: list[Record]) -> list[Resource]:
-    return [analyse(r["id"], {name: r[name] for name in ("title", "content", "tags", "authors")}) for r in records]
+    return min(timeit.repeat(work, gc.enable, number=1, repeat=repeats))
 
 
 def measure_speed(rng: Rng) -> None:
     def both(found: Listing) -> tuple[float, float]:
-        snippets = found.snippets()
         on_all_cores = seconds(lambda: k_means(found.tf_idf(), 8), 3)
         with threadpool_limits(1):  # on so little data, threads can slow k-means down
             on_one = seconds(lambda: k_means(found.tf_idf(), 8), 5)
-        return seconds(lambda: organise(snippets), 5), min(on_all_cores, on_one)
+        return seconds(partial(organise, found.snippets()), 8), min(on_all_cores, on_one)
 
     ours, baseline = np.mean([both(mixture(rng, ENGLISH, 200)) for _ in range(8)], axis=0)
     print(f"\n200 snippets, from text to labelled tree: {ours * 1e3:.0f} ms (target 100)")
-    print(f"tf-idf and k-means (k = 8, ten starts): {baseline * 1e3:.0f} ms; ratio {ours / baseline:.2f} (target 0.5)")
-    print("\n| documents of windows | build | a document |\n|---|---|---|")
-    everything, settings = resources(corpus("windows")), TreeSettings.preset("topological")
+    print(
+        f"tf-idf and k-means (k = 8, ten starts): {baseline * 1e3:.0f} ms; ratio {ours / baseline:.2f} (target 0.5)\n"
+    )
+    print_row("documents of windows", "build", "a document", heading=True)
+    everything = resources_of(corpus("windows"))
     for share in (8, 4, 2, 1):
         part = everything[: len(everything) // share]
-        taken = seconds(lambda: build_tree(part, settings), 1)  # noqa: B023
-        print(f"| {len(part):,} | {taken:.1f} s | {taken / len(part) * 1e3:.2f} ms |", flush=True)
+        taken = seconds(partial(build_tree, part, SETTINGS), 1)
+        print_row(f"{len(part):,}", f"{taken:.1f} s", f"{taken / len(part) * 1e3:.2f} ms")
 
 
-def measure_finding() -> None:
-    print("\nSimulated mean seconds to find a document, newcomer / insider")
-    print("| corpus | manual | topological |\n|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in JUDGED:
-            path = Path(scratch, "tree.json")
-            tree = build_tree(resources(corpus(name)), TreeSettings.preset("topological"))
-            path.write_text(as_json(tree, "se"), encoding="utf-8")
-            judge = [sys.executable, "-B", SHARED / "tools/findtime.py", SHARED / f"corpora/{name}.jsonl.gz"]
-            printed = subprocess.run([*judge, "manual", path, "--json"], capture_output=True, text=True, check=True)
-            cells = [f"{f['mean_s']:.0f} / {f['direct_s']:.0f}" for f in map(json.loads, printed.stdout.splitlines())]
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+def measure_collections() -> None:
+    print("\nSimulated mean seconds to find a document, newcomer / insider; documents that stay after 5% more")
+    print_row("corpus", "manual", "topological", "stay in a rebuild", heading=True)
+    for name in FOUR:
+        resources = resources_of(corpus(name))
+        found = find_times(corpus(name), ["manual", as_json(build_tree(resources, SETTINGS), "se")])
+        earlier = build_tree(resources[: len(resources) * 20 // 21], SETTINGS)
+        moved = compare_trees(earlier, build_tree(resources, SETTINGS, previous=earlier)).moved
+        stay = 1 - len(moved) / earlier.sizes()[0]
+        print_row(name, *(f"{figures['mean_s']:.0f} / {figures['direct_s']:.0f}" for figures in found), f"{stay:.1%}")
 
 
 def main(seed: int = 31, lists: int = 12) -> None:
@@ -233,9 +138,9 @@ def main(seed: int = 31, lists: int = 12) -> None:
     rng = np.random.default_rng(seed)
     with threadpool_limits(1):  # k-means gives the same groups, sooner
         measure_agreement(rng, lists)
-    measure_lengths(rng, lists)
+        measure_lengths(rng, lists)
     measure_speed(rng)
-    measure_finding()
+    measure_collections()
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ def group_sums(cells: Cells, groups: Indexes, count: int) -> Floats:
     """(count, columns): the sum of each group's rows, at unit length. A row of a negative group is in none."""
     rows, columns, values, (size, width) = cells
     values = values / np.sqrt(np.bincount(rows, values**2, size) + 1e-18)[rows]
-    return np.bincount((groups[rows] + 1) * width + columns, values, (count + 1) * width).reshape(count + 1, width)[1:]
+    sums = np.bincount((groups[rows] + 1) * width + columns, values, (count + 1) * width)
+    return sums.astype(float, copy=False).reshape(count + 1, width)[1:]
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ class Features:
 
         return np.concatenate([batch(rows[start : start + _BATCH]) for start in range(0, len(rows), _BATCH)])
 
+    @cached_property
     def tendency(self) -> float:
         """How many times more unevenly rows resemble each other than if each term were dealt out to them at random.
 

@@ -23,8 +23,9 @@ _SETTLING_PASSES = 4
 STRAY = 0.2
 #: Documents of different nodes share a vocabulary from this mean cosine, common words included.
 SHARED_VOCABULARY = 0.06
-#: Nodes that do are still worth showing from this contrast.
+#: Nodes that do are still worth showing from this contrast, or from this tendency to cluster.
 CLEAR_CONTRAST = 12.5
+CLEAR_TENDENCY = 2.5
 
 
 def join_parts(points: Floats, nodes: Indexes) -> Indexes:
@@ -58,7 +59,8 @@ def is_one_subject(features: Features, nodes: Indexes) -> bool:
     sizes, links = members.sum(axis=0), members.T @ features.links @ members
     pairs_within, pairs_between = sizes @ (sizes - 1), sizes.sum() ** 2 - sizes @ sizes
     within, between = links.trace() / max(pairs_within, 1), (links.sum() - links.trace()) / pairs_between
-    if within * np.sqrt(features.present.sum() / len(nodes)) >= CLEAR_CONTRAST * between:
+    length = np.sqrt(features.present.sum() / len(nodes))
+    if within * length >= CLEAR_CONTRAST * between or features.tendency >= CLEAR_TENDENCY:
         return False
     sums = group_sums(features.everything, nodes, len(sizes))
     products = sums @ sums.T

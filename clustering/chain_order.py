@@ -9,7 +9,7 @@ from clustering.arrays import Floats, Indexes, unit_rows
 from clustering.cells import Cells
 from clustering.chain_features import group_sums
 from clustering.vectors import Vectors
-from clustering.vocabulary import NO_TERM
+from clustering.vocabulary import Vocabulary
 
 #: People remember where a topic stood, so an order is kept while it has this share of the best one's closeness.
 _GOOD_ENOUGH = 0.95
@@ -25,8 +25,15 @@ _REJOININGS = np.array(
 )
 
 
-def similarities(vectors: Vectors, rows: Indexes, groups: Indexes, count: int, worth: Floats) -> Floats:
-    """The cosines of the groups' centroids, by plain tf-idf over the words as written, less those without worth.
+def telling_words(vocabulary: Vocabulary, worth: Floats) -> Indexes:
+    """For each token, its word as written; -1 if it has no term of any worth, or only continues an identifier."""
+    is_telling = np.append(worth, 0)[vocabulary.term_of] > 0  # the last stands for NO_TERM
+    is_telling &= np.array([token[0] != "_" for token in vocabulary.tokens])
+    return np.where(is_telling, vocabulary.word_of_token, -1).astype(np.int64)
+
+
+def similarities(vectors: Vectors, words: Indexes, rows: Indexes, groups: Indexes, count: int) -> Floats:
+    """The cosines of the groups' centroids, by plain tf-idf over the `telling_words`.
 
     What all of a chain's nodes share makes them close, too. Stems would not do: between unrelated nodes,
     "general" and "generate" decide.
@@ -35,9 +42,8 @@ def similarities(vectors: Vectors, rows: Indexes, groups: Indexes, count: int, w
     for attribute, weights in vectors.weights.items():
         stream, read = vocabulary.streams[attribute], weights[rows].nonzero()[0]
         positions, lengths = stream.positions(rows[read], _TOKENS_READ)
-        tokens = stream.tokens.take(positions)
-        terms, words = vocabulary.term_of.take(tokens), vocabulary.word_of_token.take(tokens).astype(np.int64)
-        found.append((words << 32 | read.repeat(lengths))[(terms != NO_TERM) & (worth.take(terms) > 0)])
+        written = words.take(stream.tokens.take(positions))
+        found.append((written << 32 | read.repeat(lengths))[written >= 0])
     cells, uses = np.unique(np.concatenate(found), return_counts=True)
     frequencies = np.unique(cells >> 32, return_counts=True)[1]
     tf_idf = uses * (1 + np.log((1 + size) / (1 + frequencies))).repeat(frequencies)

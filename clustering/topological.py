@@ -16,7 +16,7 @@ from clustering.arrays import Floats, Indexes, Matrix, evenly, with_data
 from clustering.browsing import LEAF, label_branches
 from clustering.chain import LONGEST, fit_chain
 from clustering.chain_features import Features, Layout
-from clustering.chain_order import arrange, similarities
+from clustering.chain_order import arrange, similarities, telling_words
 from clustering.outline import Branch
 from clustering.previous import PreviousTree, continue_groups
 from clustering.resources import CONTENT
@@ -54,7 +54,7 @@ class Aim(NamedTuple):
 
 
 # A node too many is joined later, but one too few is never made up for. Hence the lower penalty.
-_SUBJECTS = Aim(even=False, longest=12, dimensions=14, penalty=0.3, tendency=1.3)
+_SUBJECTS = Aim(even=False, longest=12, dimensions=20, penalty=0.3, tendency=1.2)
 
 
 class Node(NamedTuple):
@@ -130,7 +130,7 @@ class Grower:
         evidence = self._mentions if self.of_snippets or not aim.even else self.vectors.subject
         features = Features.select(evidence, rows[sample], self._worth)
         by_chance = 1.1 + 7 / len(sample)  # it varies more among few rows
-        if len(features.terms) < ENOUGH_TERMS or not (olds or features.tendency() >= max(aim.tendency, by_chance)):
+        if len(features.terms) < ENOUGH_TERMS or not (olds or features.tendency >= max(aim.tendency, by_chance)):
             return None
         points, winners = _winners(features, rows, sample, aim, np.random.default_rng(self.seed))
         if 2 * len(olds) <= winners.max():  # a chain that its topic has outgrown is replaced
@@ -143,7 +143,7 @@ class Grower:
         if len(kept) < 2 or (not aim.even and not olds and chain_nodes.is_one_subject(features, groups[sample])):
             return None
 
-        similarity = similarities(self.vectors, rows[sample], groups[sample], len(kept), self._worth)
+        similarity = similarities(self.vectors, self._words, rows[sample], groups[sample], len(kept))
         order = arrange(similarity, sizes[kept], is_known=bool(olds))
         groups = _numbered(groups, order)
         closeness = [*similarity[order[:-1], order[1:]].clip(0, 1).round(3).tolist(), None]
@@ -172,6 +172,10 @@ class Grower:
         worth: Floats = np.sqrt(np.maximum(self.vectors.quality, 0.2))
         worth[list(self.ignored)] = 0
         return worth
+
+    @cached_property
+    def _words(self) -> Indexes:
+        return telling_words(self.vectors.vocabulary, self._worth)
 
     @cached_property
     def _mentions(self) -> Matrix:

@@ -1,8 +1,9 @@
 """A list of search results as a topological tree."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -28,6 +29,9 @@ _SNIPPET_WEIGHTS = {"title": 0.3, "content": 0.5, "metadata": 0.15}
 _PAGE_WEIGHTS = {"title": 0.3, "metadata": 0.15, "snippet": 0.12, "near": 0.06, "content": 0.1}
 #: The cosine to a topic's centroid from which a result counts as near to it.
 _NEAR = 0.25
+_TITLE_ENDING = re.compile(r" [-|–—·] [^|–—·-]{2,40}$")
+_SAME_SITE = 3
+_WEB_CHATTER = ["wikipedia encyclopedia homepage official welcome"]
 _ENGLISH = re.compile(" (?:the|and|with|this|that|from|you|are) ")
 _THREADS = ThreadpoolController()  # finding the libraries takes longer than a small list
 
@@ -56,7 +60,8 @@ def organise(
 ) -> Organised:
     """The query's words neither group results nor appear in a label. The results' order changes no topic.
 
-    The top level has the query's senses, however uneven; or, with `even`, parts of similar size.
+    The top level has the senses of a web query, however uneven. With `even`, for the hits in one collection,
+    it has parts of similar size.
     """
     ranks = {result.key: rank for rank, result in enumerate(results)}
     if len(ranks) < len(results):
@@ -64,10 +69,14 @@ def organise(
     if not results:
         return Organised(Tree(), {})
     with_pages, pattern = any(result.text for result in results), _query_pattern(query)
+    if not even:
+        results = _without_site_names(results)
     resources = in_content_order([_resource(result, pattern, with_pages) for result in results])
     with _THREADS.limit(limits=1):
         vectors = Vectors(resources, _PAGE_WEIGHTS if with_pages else _SNIPPET_WEIGHTS)
         asked = vectors.forms_of(vectors.vocabulary.terms_of([query]))
+        if not even:
+            asked |= vectors.vocabulary.terms_of(_WEB_CHATTER)
         grower = Grower(vectors, np.ones(len(results), int), seed, asked, of_snippets=not with_pages, even=even)
         branches = [Branch(rows=np.arange(len(results)))]
         chains = list(grower.grow(branches))
@@ -84,6 +93,16 @@ def organise(
         keys = sorted((resources[row].key for row in branch.rows.tolist()), key=ranks.__getitem__)
         topics.append(Topic(place[branch.parent], [[key] for key in keys], branch.labels, closeness=branch.closeness))
     return Organised(Tree(topics), {resources[row].key: [place[i] for i in found] for row, found in near.items()})
+
+
+def _without_site_names(results: Sequence[Result]) -> list[Result]:
+    """A title's ending that several results have names their site, which may write about anything."""
+    endings = [match[0] if (match := _TITLE_ENDING.search(result.title)) else "" for result in results]
+    sites = {ending for ending, count in Counter(endings).items() if ending and count >= _SAME_SITE}
+    return [
+        replace(result, title=result.title.removesuffix(ending)) if ending in sites else result
+        for result, ending in zip(results, endings, strict=True)
+    ]
 
 
 def _resource(result: Result, query: re.Pattern[str] | None, with_pages: bool) -> Resource:

@@ -3,6 +3,7 @@ import random
 import re
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise, permutations
 
@@ -16,6 +17,7 @@ from clustering import chain, chain_nodes, topological
 from clustering.arrays import unit_rows
 from clustering.builder import build_tree
 from clustering.chain_order import untangle
+from clustering.changes import compare_trees
 from clustering.resources import analyse
 from clustering.settings import TreeSettings
 from clustering.topological_results import Result, organise
@@ -52,9 +54,9 @@ def subjects_of(tree):
     return [sorted({key.split("/")[0] for key in tops if tops[key] == child}) for child in tree.children()[0]]
 
 
-def built(found):
+def built(found, previous=None):
     resources = [analyse(r.key, {"title": r.title, "content": r.snippet}) for r in found]
-    return build_tree(resources, TreeSettings.preset("topological"))
+    return build_tree(resources, TreeSettings.preset("topological"), previous=previous)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -169,7 +171,7 @@ TEXTS = st.lists(st.sampled_from(["", "the", "hive", "honey", "boat", "mast", "�
 @given(st.lists(st.tuples(*[TEXTS.map(" ".join)] * 3), max_size=40), st.sampled_from(["", "honey", "c++ (", "报销"]))
 def test_every_result_is_in_the_tree_once(texts, query):
     found = [Result(str(n), title, snippet, text=text) for n, (title, snippet, text) in enumerate(texts)]
-    for tree in (organise(found, query).tree, built(found)):
+    for tree in (organise(found, query).tree, built(found), built(found, built(found[::2] + found[1::4]))):
         assert sorted(key for key, _ in tree.placements()) == sorted(result.key for result in found)
         assert all(len(children) != 1 for children in tree.children())
         assert all(0 <= topic.closeness <= 1 for topic in tree.topics if topic.closeness is not None)
@@ -207,11 +209,19 @@ def test_a_real_subject_whose_texts_share_their_main_words_is_not_split(section)
     assert len(organise(found).tree.topics) == len(built(found).topics) == 1
 
 
-def test_five_real_subjects_give_five_nodes():
-    sections = ["gnu-r", "golang", "haskell", "perl", "ruby"]
-    tree = organise(packages(sections, 20)).tree
-    sizes = tree.sizes()
-    assert [17 <= sizes[child] <= 23 for child in tree.children()[0]] == [True] * 5
+def test_real_subjects_that_share_many_words_each_get_a_node():
+    sections = ["golang", "haskell", "perl", "python", "ruby"]
+    tops = organise(packages(sections, 20)).tree.top_level()
+    homes = [Counter(tops[key] for key in tops if key.startswith(name)).most_common(1)[0] for name in sections]
+    assert len({home for home, _ in homes}) == 5 and min(count for _, count in homes) >= 17
+
+
+def test_results_are_not_grouped_by_the_name_of_their_site():
+    found = results(SUBJECTS, (15,) * 4)
+    found[::3] = [replace(r, title=f"{r.title} | Daily Planet Answers", snippet="") for r in found[::3]]
+    tree = organise(found).tree
+    assert sorted(subjects_of(tree)) == [[subject] for subject in sorted(list(SUBJECTS)[:4])]
+    assert "planet" not in str(tree.topics).lower()
 
 
 def test_a_name_that_all_results_share_does_not_hide_their_subjects():
@@ -233,3 +243,21 @@ def test_a_few_german_results_among_english_ones_are_read_as_german():
     tree = organise(english + german).tree
     label = str(tree.topics[tree.top_level()["de/0"]].labels["se"]).lower()
     assert set(re.findall(r"\w+", label)) <= {"katze", "hund", "wiese"}
+
+
+def test_a_rebuild_keeps_the_topics_and_their_order_and_gives_a_new_subject_its_own():
+    found = results(SUBJECTS, (20, 18, 16, 14, 12))
+    old, newcomers = found[:68], found[68:]
+    earlier = built(old)
+    earlier.topics[1:] = earlier.topics[:0:-1]  # as no fresh build would have it
+    later = built(old + newcomers, earlier)
+    assert [s for s in subjects_of(later) if s != ["opera"]] == subjects_of(earlier) != subjects_of(built(old))
+    assert ["opera"] in subjects_of(later)
+
+
+def test_in_a_rebuild_a_document_that_changed_its_subject_moves():
+    found = results(SUBJECTS, (20,) * 3)
+    earlier = built(found)
+    found[0] = replace(results(SUBJECTS, (0, 0, 1), seed=9)[0], key=found[0].key)
+    assert list(compare_trees(earlier, later := built(found, earlier)).moved) == ["payroll/0"]
+    assert later.top_level()["payroll/0"] == later.top_level()["bees/0"]
