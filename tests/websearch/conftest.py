@@ -21,8 +21,8 @@ def serve(monkeypatch):
         assert all(ipaddress.ip_address(entry[4][0]).is_loopback for entry in found) or "ffff" in host
         return found
 
-    def start(respond, *, public=False):
-        servers.append(server := Server(respond))
+    def start(respond, *, public=False, certificate=None):
+        servers.append(server := Server(respond, certificate))
         if public:
             public_ports.add(server.port)
         return server

@@ -2,6 +2,7 @@
 
 import json
 import random
+import ssl
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,8 +26,8 @@ class Asked(NamedTuple):
 class Server:
     """`respond(asked)` gives (status, body[, headers]), or a function that writes to the socket itself."""
 
-    def __init__(self, respond):
-        self.respond, self.requests = respond, []
+    def __init__(self, respond, certificate=None):
+        self.respond, self.requests, self.names = respond, [], []
         outer = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -53,7 +54,12 @@ class Server:
 
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.port = self._http.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"https://site.test:{self.port}" if certificate else f"http://127.0.0.1:{self.port}"
+        if certificate:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            certificate.configure_cert(context)
+            context.sni_callback = lambda _socket, name, _context: self.names.append(name)
+            self._http.socket = context.wrap_socket(self._http.socket, server_side=True)
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
 
     @property

@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from tests.websearch.servers import KEY
 from topictree_site.library.models import Change
-from topictree_site.websearch.models import Service
+from topictree_site.websearch.models import BRAVE_ADDRESS, Service
 
 BRAVE = {"name": "Brave", "address": "https://brave.test/search", "key": KEY}
 
@@ -42,6 +42,17 @@ def test_an_empty_key_keeps_the_stored_one_unless_the_address_changes(client, br
     assert Service.objects.values_list("name", "key", "address").get() == ("Renamed", KEY, BRAVE["address"])
 
 
+def test_a_key_from_the_environment_is_not_stored_and_goes_to_brave_alone(client, brave, settings):
+    settings.BRAVE_KEY = "from-the-environment"
+    url, own = reverse("web_edit_service", args=[brave.pk]), BRAVE | {"address": BRAVE_ADDRESS, "key": ""}
+    assert Service.objects.get().secret == KEY
+    assert "Leave this empty: the server" in client.post(url, own | {"key": "typed"}).text
+    assert client.post(url, own).status_code == 302
+    assert (Service.objects.get().key, Service.objects.get().secret) == ("", "from-the-environment")
+    assert "from-the-environment" not in client.get(url).text
+    assert "This service needs a key" in client.post(url, BRAVE | {"key": ""}).text
+
+
 @pytest.mark.parametrize(
     ("kind", "fields", "wrong"),
     [
@@ -56,6 +67,6 @@ def test_a_service_that_could_not_work_is_refused(client, kind, fields, wrong):
     assert list(client.post(reverse("web_new_service", args=[kind]), BRAVE | fields).context["form"].errors) == [wrong]
 
 
-@pytest.mark.parametrize("page", ["web_edit_service", "web_switch_service", "web_remove_service"])
-def test_only_admins_change_services(client_of, editor, brave, page):
-    assert client_of(editor).post(reverse(page, args=[brave.pk]), {"turn": "on"}).status_code == 403
+@pytest.mark.parametrize("view", ["web_edit_service", "web_switch_service", "web_remove_service"])
+def test_only_admins_change_services(client_of, editor, brave, view):
+    assert client_of(editor).post(reverse(view, args=[brave.pk]), {"turn": "on"}).status_code == 403

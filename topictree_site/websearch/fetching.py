@@ -161,6 +161,8 @@ class _Fetcher:
             raise _Failed(Outcome.SLOW) from None
         except transport.TooLarge:
             raise _Failed(Outcome.LARGE) from None
+        except requests.exceptions.SSLError:
+            raise _Failed(Outcome.INSECURE) from None
         except requests.RequestException:
             raise _Failed(Outcome.UNREACHABLE) from None
 

@@ -12,6 +12,7 @@ from topictree_site.websearch.transport import web_host
 LONGEST_QUERY = 300  # Wikipedia's limit
 SIZES = (20, 50, 100, 200)
 
+_SERVER_KEY_HELP = _("Leave this empty: the server has a key for Brave's own address.")
 _ADDRESS_HELP = {
     Kind.MEDIAWIKI: _("The wiki's api.php. For another language of Wikipedia, change “en”."),
     Kind.SEARXNG: _("Where its search page is, such as https://search.example.org. It must have JSON enabled."),
@@ -52,6 +53,8 @@ class ServiceForm(forms.ModelForm):
         self.fields["contact"].required = self.instance.kind == Kind.MEDIAWIKI
         if self.instance.kind != Kind.BRAVE:
             del self.fields["key"]
+        elif self.instance.has_server_key:
+            self.fields["key"].help_text = _SERVER_KEY_HELP
         elif self._stored_key:
             self.fields["key"].help_text = _("A key is stored. Leave this empty to keep it.")
         else:
@@ -64,6 +67,10 @@ class ServiceForm(forms.ModelForm):
         return address
 
     def clean_key(self) -> str:
+        if Service(kind=Kind.BRAVE, address=self.cleaned_data.get("address", "")).has_server_key:
+            if self.cleaned_data["key"]:
+                raise ValidationError(_SERVER_KEY_HELP)
+            return ""
         if key := _fit_for_a_header(self.cleaned_data["key"]):
             return key
         if not self._stored_key:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 from typing import Self
 
+from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -10,6 +11,7 @@ from topictree_site.jobs.models import Job
 from topictree_site.library.models import Collection, User
 
 KEPT_FOR = timedelta(days=7)
+BRAVE_ADDRESS = "https://api.search.brave.com/res/v1/web/search"
 
 
 class Kind(models.TextChoices):
@@ -35,6 +37,15 @@ class Service(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_server_key(self) -> bool:
+        """The server's own key goes to Brave alone, or whoever may change the address could have it sent to them."""
+        return self.kind == Kind.BRAVE and self.address == BRAVE_ADDRESS and bool(settings.BRAVE_KEY)
+
+    @property
+    def secret(self) -> str:
+        return settings.BRAVE_KEY if self.has_server_key else self.key
 
     @property
     def is_resting(self) -> bool:
@@ -87,6 +98,7 @@ class Outcome(models.TextChoices):
     NOT_WEB = "not_web", _("Its address is not that of a web page.")
     NO_TEXT = "no_text", _("The page has no text that can be read.")
     REFUSED = "refused", _("The site answered with an error.")
+    INSECURE = "insecure", _("No secure connection to the site could be made.")
     UNREACHABLE = "unreachable", _("The site cannot be reached.")
 
 

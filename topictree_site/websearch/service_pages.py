@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
-from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 from django.views.decorators.http import require_POST
 
 from topictree_site.library import log
@@ -58,6 +58,7 @@ def remove_service(request: Request, pk: int) -> HttpResponse:
     return redirect("web_services")
 
 
+@sensitive_variables()
 def _edit(request: Request, service: Service) -> HttpResponse:
     heading, was_on = service.name, service.is_on
     form = ServiceForm(request.POST or None, instance=service)

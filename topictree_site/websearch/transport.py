@@ -1,15 +1,19 @@
 """One HTTP request under hard limits of time and size. It follows no redirect and keeps no cookie."""
 
+import os
 import socket
+import ssl
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
+from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from requests_hardened.ip_filter_adapter import IPFilterAdapter
 from urllib3.exceptions import HTTPError
 
@@ -69,7 +73,7 @@ def get(
         # A proxy would resolve the name again, unchecked.
         session.trust_env = not public_only
         for scheme in ("http", "https"):
-            adapter = IPFilterAdapter(is_https_proto=scheme == "https") if public_only else HTTPAdapter()
+            adapter = _PageAdapter(is_https_proto=scheme == "https") if public_only else HTTPAdapter()
             session.mount(f"{scheme}://", _watched(adapter, watch))
         headers = {"Accept-Encoding": "gzip, deflate", **headers}
         try:
@@ -85,6 +89,25 @@ def get(
 class _Session(requests.Session):
     def get_redirect_target(self, resp: requests.Response) -> None:
         """Otherwise requests reads a redirect's body, however large, even when it is not to follow it."""
+
+
+class _PageAdapter(IPFilterAdapter):
+    """Shares one set of trusted certificates: reading them again for every page costs more than the page."""
+
+    def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
+        host, options = super().build_connection_pool_key_attributes(*args, **kwargs)
+        if host["scheme"] == "https":
+            options["ssl_context"] = _trusting(os.environ.get("REQUESTS_CA_BUNDLE") or DEFAULT_CA_BUNDLE_PATH)
+        return host, options
+
+    def cert_verify(self, *args: Any, **kwargs: Any) -> None:
+        """It would load requests' own certificates into the context. The context verifies without it."""
+
+
+@cache
+def _trusting(bundle: str) -> ssl.SSLContext:
+    is_folder = os.path.isdir(bundle)
+    return ssl.create_default_context(cafile=None if is_folder else bundle, capath=bundle if is_folder else None)
 
 
 def _body(response: requests.Response, most_bytes: int) -> bytes:

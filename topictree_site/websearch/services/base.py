@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 import requests
 from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_variables
 
 from topictree_site.websearch import transport
 from topictree_site.websearch.models import Service
@@ -58,6 +59,7 @@ class Client:
         """The results in ranked order. A page is asked for only when the caller comes for it."""
         raise NotImplementedError
 
+    @sensitive_variables()
     def get(self, url: str, parameters: Mapping[str, Any], headers: Mapping[str, str]) -> Answer:
         """The address is an admin's, so it may be private. No redirect is followed: it would take the key along."""
         try:
@@ -104,7 +106,7 @@ class Client:
         return ServiceError(self.say(message, detail), rest)
 
     def say(self, message: str, detail: object = "") -> str:
-        said = str(detail).replace(self.service.key, "…") if self.service.key else str(detail)
+        said = str(detail).replace(self.service.secret, "…") if self.service.secret else str(detail)
         return message % {"service": self.service.name, "detail": plain(said, 300)}
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from topictree_site.websearch.models import BRAVE_ADDRESS
 from topictree_site.websearch.services.base import (
     Client,
     Found,
@@ -25,9 +26,11 @@ _HIGHLIGHT = re.compile("</?strong>")
 
 class Brave(Client):
     default_name = "Brave Search"
-    default_address = "https://api.search.brave.com/res/v1/web/search"
+    default_address = BRAVE_ADDRESS
 
     def pages(self, query: str, wanted: int) -> Iterator[list[Found]]:
+        if not self.service.secret:
+            raise self.error(_("%(service)s has no API key. An admin should enter one."))
         if len(query) > _MOST_CHARACTERS or len(query.split()) > _MOST_WORDS:
             raise self.error(_("%(service)s takes at most 400 characters and 50 words. Shorten the query."))
         for offset in range(_MOST_PAGES):  # it counts pages, not results
@@ -43,7 +46,7 @@ class Brave(Client):
                 raise self._limited(pause)
 
     def _ask(self, parameters: dict[str, Any], may_retry: bool = True) -> Answer:
-        answer = self.get(self.service.address, parameters, {"X-Subscription-Token": self.service.key})
+        answer = self.get(self.service.address, parameters, {"X-Subscription-Token": self.service.secret})
         if answer.status == 429:
             pause = _until_reset(answer) or 1
             if may_retry and self.wait(pause):
@@ -51,6 +54,8 @@ class Brave(Client):
             raise self._limited(pause)
         error = as_object(json_object(answer).get("error")) if answer.status == 422 else {}
         if answer.status == 401 or error.get("code") == "SUBSCRIPTION_TOKEN_INVALID":
+            if self.service.has_server_key:
+                raise self.error(_("%(service)s does not accept the API key in this server's TOPICTREE_BRAVE_KEY."))
             raise self.error(_("%(service)s does not accept the API key. An admin should enter it again."))
         if answer.status == 403:
             raise self.error(_("The key or the plan for %(service)s does not allow web searches."))
