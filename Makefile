@@ -1,6 +1,6 @@
 # make run [SOURCE=path] [PORT=8000]   set up everything and serve
 # make test                            set up everything and test
-# make test-postgresql                 the same on a PostgreSQL server that it starts
+# make test-postgresql                 those that use the database, on a PostgreSQL server that it starts
 # make check                           ruff, mypy and the import contracts
 # make bench                           the benchmarks
 # make translations                    update the German and French catalogues
@@ -23,9 +23,8 @@ run: .venv/has-site
 test: .venv/has-dev
 	$(BIN)/python -m pytest $(SIDE_BY_SIDE)
 
-# The folders that are left out use no database, or bring their own.
 test-postgresql: .venv/has-dev
-	$(BIN)/python -m tests.on_postgresql $(SIDE_BY_SIDE) --ignore tests/builder --ignore tests/service
+	$(BIN)/python -m tests.on_postgresql $(SIDE_BY_SIDE) --database-only
 
 check: .venv/has-dev
 	$(BIN)/ruff check .

@@ -33,6 +33,16 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--database-only", action="store_true", help="leave out the tests that do not use the database")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        fixtures = {"db", "transactional_db", "live_server"}
+        items[:] = [item for item in items if fixtures & {*item.fixturenames} or item.get_closest_marker("django_db")]
+
+
 @pytest.fixture(autouse=True)
 def own_file_storage(settings, tmp_path_factory):
     settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")

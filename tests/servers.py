@@ -88,6 +88,7 @@ class PostgreSQL(Server):
         name = f"site_{uuid4().hex}"
         with psycopg.connect(self.url_of("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
+            connection.execute("CHECKPOINT")  # or a crash sets the copied sequences back
         return self.url_of(name)
 
     def answers(self):
