@@ -15,7 +15,7 @@ from uuid import uuid4
 import psycopg
 import pytest
 
-from tests.jobs.work import until
+from tests.waiting import until
 from topictree_site.deployment import storage_at
 
 

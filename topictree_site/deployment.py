@@ -76,12 +76,16 @@ def storage_at(place: str) -> dict[str, Any]:
     bucket = urlsplit(place)
     if bucket.scheme == "s3" and bucket.netloc:
         require_extra("s3", "storages", "TOPICTREE_FILES")
+        from botocore.config import Config
+
         return {
             "BACKEND": "storages.backends.s3.S3Storage",
             "OPTIONS": {
                 "bucket_name": bucket.netloc,
                 "location": bucket.path.strip("/"),
                 "max_memory_size": 2**23,  # a larger download goes through a temporary file
+                # A page should not wait minutes for a bucket that is away; a job is tried again anyway.
+                "client_config": Config(connect_timeout=5, retries={"mode": "standard", "total_max_attempts": 3}),
             },
         }
     if place and not Path(place).is_absolute():

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from tests.jobs import work
-from tests.jobs.work import until
+from tests.waiting import until
 from topictree_site.jobs import periodic
 from topictree_site.jobs.models import Job, State, Tick
 from topictree_site.jobs.progress import JobFailed

@@ -1,9 +1,12 @@
 import errno
+import socket
 
 import psycopg
 import pytest
+from botocore.exceptions import EndpointConnectionError
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
+from storages.backends.s3 import S3Storage
 
 from tests.jobs import work
 from topictree_site.jobs.attempts import PATIENCE
@@ -41,6 +44,17 @@ def test_a_wrong_query_will_not_pass(db):
     with pytest.raises(DatabaseError) as failure, transaction.atomic():
         connection.cursor().execute("SELECT * FROM no_such_table")
     assert passing_trouble(failure.value) == ""
+
+
+def test_a_bucket_that_is_away_will_come_back_and_a_missing_file_will_not(s3):
+    with pytest.raises(FileNotFoundError) as failure:
+        S3Storage(**s3.storage["OPTIONS"]).open("missing")
+    assert passing_trouble(failure.value) == ""
+
+    with socket.socket() as deaf, pytest.raises(EndpointConnectionError) as failure:
+        deaf.bind(("127.0.0.1", 0))
+        S3Storage(**s3.storage["OPTIONS"], endpoint_url=f"http://127.0.0.1:{deaf.getsockname()[1]}").open("any")
+    assert "storage of files" in passing_trouble(failure.value)
 
 
 @pytest.mark.parametrize(

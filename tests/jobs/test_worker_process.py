@@ -1,5 +1,5 @@
 from tests.jobs import work
-from tests.jobs.work import until
+from tests.waiting import until
 from topictree_site.jobs.models import Job, State
 from topictree_site.jobs.running import enqueue
 
@@ -20,5 +20,9 @@ def test_a_job_outlives_a_stopped_worker_and_a_killed_one(start_command, tmp_pat
     killed.wait()
 
     (tmp_path / "go").touch()
-    start_command("worker")
+    last = start_command("worker")
     until(row.filter(state=State.DONE, crashes=1).exists)
+
+    # As if the database had gone between storing a claim and saying so.
+    row.update(state=State.RUNNING)
+    until(row.filter(state=State.DONE, pid=last.pid, attempts=4).exists)

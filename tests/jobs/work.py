@@ -28,11 +28,3 @@ def wait_for(progress, path):
     while not Path(path).exists():
         progress("Waiting", 0.25, "for a file")
         time.sleep(0.02)
-
-
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return result

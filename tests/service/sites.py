@@ -25,8 +25,8 @@ from django.test import override_settings
 
 from tests import sample
 from tests.conftest import PASSWORD
-from tests.jobs.work import until
 from tests.servers import free_port
+from tests.waiting import until
 from topictree_site.api.tokens import make_token
 from topictree_site.deployment import database_at, storage_at
 from topictree_site.jobs.models import Job, State

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from tests.jobs.work import until
 from tests.servers import lacking, require
 from tests.service.sites import DOCUMENTS, MORE, PATIENCE, admin_token, import_later, only_on
+from tests.waiting import until
 from topictree_site.library.models import Document
 
 MB = 2**20

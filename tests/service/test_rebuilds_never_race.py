@@ -6,7 +6,6 @@ from django.db import connection
 from django.db.models import F
 
 from tests.jobs import work
-from tests.jobs.work import until
 from tests.service.sites import (
     DOCUMENTS,
     PATIENCE,
@@ -16,6 +15,7 @@ from tests.service.sites import (
     only_on,
     unfinished_builds,
 )
+from tests.waiting import until
 from topictree_site.jobs.models import Job, State
 from topictree_site.jobs.recovery import SILENCE_HERE
 from topictree_site.jobs.running import enqueue

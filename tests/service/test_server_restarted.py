@@ -3,7 +3,6 @@ import signal
 from django.db import connection
 from redis import Redis
 
-from tests.jobs.work import until
 from tests.service.sites import (
     DOCUMENTS,
     MORE,
@@ -16,6 +15,7 @@ from tests.service.sites import (
     is_saving,
     only_on,
 )
+from tests.waiting import until
 from topictree_site.jobs.models import Job, State
 from topictree_site.library.models import Document
 from topictree_site.trees.models import Build

@@ -5,8 +5,8 @@ from redis import Redis
 
 from tests.conftest import PASSWORD
 from tests.jobs import work
-from tests.jobs.work import until
 from tests.service.sites import PATIENCE, Site, add_person, admin_token, import_later, write_drive
+from tests.waiting import until
 from topictree_site.jobs.models import Job, State
 from topictree_site.jobs.running import cancel, enqueue
 from topictree_site.library.collections import create_collection

@@ -6,8 +6,8 @@ import psutil
 import pytest
 import requests
 
-from tests.jobs.work import until
 from tests.service.sites import DOCUMENTS, admin_token, freeze_when, kill, only_on
+from tests.waiting import until
 from topictree_site.workflows.importing.models import Report, StagedFile
 
 

@@ -7,7 +7,7 @@ import urllib.request
 
 import pytest
 
-from tests.jobs.work import until
+from tests.waiting import until
 from topictree_site.jobs.models import Job, State
 from topictree_site.library.models import Collection
 from topictree_site.workflows.first_start import wants_demo

@@ -44,6 +44,13 @@ def recover_jobs() -> None:
             )
 
 
+def hand_back_own_jobs() -> None:
+    """For a worker between two jobs. It may hold one unawares, if its claim was stored but the answer was lost."""
+    held = Job.objects.filter(state=State.RUNNING, host=this_host(), pid=os.getpid(), in_foreground=False)
+    if held.exists():
+        held.requeue()
+
+
 def _is_abandoned(job: Job) -> bool:
     silence = timezone.now() - (job.heartbeat_at or job.created_at)
     if job.host != this_host() or job.pid is None or os.name != "posix":

@@ -14,7 +14,7 @@ from django.db import connection
 from topictree_site.jobs.periodic import run_due_hooks
 from topictree_site.jobs.progress import HEARTBEAT_SECONDS
 from topictree_site.jobs.queues import open_queue
-from topictree_site.jobs.recovery import recover_jobs
+from topictree_site.jobs.recovery import hand_back_own_jobs, recover_jobs
 from topictree_site.jobs.running import execute_forgotten_job
 
 logger = logging.getLogger(__name__)
@@ -48,6 +48,7 @@ def work() -> None:
         if time.monotonic() >= look_at and not stop.is_set():
             look_at = time.monotonic() + WATCH_SECONDS
             with table.used():
+                hand_back_own_jobs()
                 if execute_forgotten_job():
                     was_busy, look_at = True, 0
         if not (was_busy or stop.is_set()):
