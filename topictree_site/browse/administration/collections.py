@@ -25,7 +25,7 @@ def collections(request: Request) -> HttpResponse:
             collection = create_collection(form.cleaned_data["name"])
             log.record(request.user, gettext_noop("Made a collection"), collection)
             messages.success(request, _("The collection was made. Only admins can read it until you share it."))
-            return redirect("collection_access", collection.pk)
+            return redirect("browse", collection.pk)
     tops = FolderCount.objects.filter(folder__parent=None)
     sizes = dict(tops.values_list("folder__collection").annotate(Sum("total")))
     listed = Collection.objects.visible_to(request.user).prefetch_related("reader_groups")
