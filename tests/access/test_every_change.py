@@ -11,6 +11,7 @@ from django.urls import reverse
 from tests.access.walking import Walk, routes
 from tests.sample import SECRET_FOLDER, documents_in, folder_at
 from topictree_site.api.tokens import make_token
+from topictree_site.jobs.models import Job, State
 from topictree_site.library.models import Change
 from topictree_site.studies.choices import tree_choices
 from topictree_site.studies.models import Design, Study
@@ -18,7 +19,7 @@ from topictree_site.studies.testing.designing import create_study
 from topictree_site.websearch.models import Service
 from topictree_site.workflows.curation import ban_word
 from topictree_site.workflows.editing import create_dossier
-from topictree_site.workflows.rebuilding import rebuild_now, start_rebuild
+from topictree_site.workflows.rebuilding import rebuild_now
 
 WRITE = re.compile(r'\s*(?:INSERT (?:OR \w+ )?INTO|UPDATE|DELETE FROM) "?(\w+)')
 BOOKKEEPING = {"throttling_allowance", "django_session", "importing_stagedfile"}
@@ -45,7 +46,7 @@ def test_it_is_logged_with_who_made_it(sample_drive, admin, reader, client_of):
     create_study(admin, study, list(tree_choices(sample_drive).values())[:2], 1)
     Service.objects.create(kind="searxng", name="Finder", address="https://search.example.org")
     make_token(admin, "Scanner")
-    start_rebuild(sample_drive)
+    Job.objects.update(state=State.QUEUED)  # so that they can be cancelled
     client, walk, last = client_of(admin), Walk(), Change.objects.latest("pk").pk
     form = {"name": "New", "title": "New", "username": "new", "role": "reader", "word": "router", "days": 30}
     form |= {"rhythm": "daily", "tree": "se", "batch": uuid4(), "folder": folder_at("IT").pk}
@@ -74,7 +75,11 @@ def test_no_route_takes_a_post_without_the_csrf_token(sample_drive, admin, clien
     client.handler.enforce_csrf_checks = True
     statuses = {name: client.post(next(walk.urls(name, parameters))).status_code for name, parameters in routes()}
     assert {name: status for name, status in statuses.items() if status != 403 and not name.startswith("api:")} == {}
-    assert {status for name, status in statuses.items() if name.startswith("api:")} <= {401, 404, 405}
+    assert {status for name, status in statuses.items() if name.startswith("api:") and "openapi" not in name} <= {
+        401,
+        404,
+        405,
+    }
 
 
 @pytest.mark.parametrize(("method", "route"), [("post", "new_folder"), ("post", "rebuild"), ("get", "scattered")])

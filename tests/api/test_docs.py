@@ -11,6 +11,8 @@ from topictree_site.api.assembly import api
 from topictree_site.api.tokens import make_token
 from topictree_site.library.models import Document
 from topictree_site.throttling import limits
+from topictree_site.websearch.searching import WEB_SEARCHES
+from topictree_site.websearch.site_results import ORGANISING
 
 DOCS = (settings.BASE_DIR / "docs" / "api.md").read_text(encoding="utf-8")
 
@@ -39,6 +41,7 @@ def test_the_table_lists_exactly_the_endpoints():
 
 def test_the_table_lists_exactly_the_limits():
     periods = {limits.MINUTE: "a minute", limits.HOUR: "an hour"}
-    known = [each for each in vars(limits).values() if isinstance(each, limits.Limit)]
-    listed = re.findall(r"^\| (\w+) \| (\d+) (an? \w+) \|", DOCS, re.MULTILINE)
-    assert listed == [(each.name, str(each.requests), periods[each.seconds]) for each in known]
+    known = [ORGANISING, WEB_SEARCHES, *(each for each in vars(limits).values() if isinstance(each, limits.Limit))]
+    table = (settings.BASE_DIR / "docs" / "security.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| .+ \| (\d+) (an? \w+) \|", table, re.MULTILINE)
+    assert sorted(listed) == sorted((str(each.requests), periods[each.seconds]) for each in known)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 import requests
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from topictree_site.api.tokens import make_token
 from topictree_site.library.models import User
@@ -87,6 +87,21 @@ def test_searching_does_not_wait_for_a_long_write(transactional_db, api_of, read
         api.read(f"collections/{collection.pk}/search", q="salary")
         searched.set()
     assert writer.result()
+
+
+def test_requests_are_counted_while_the_database_is_busy_and_written_down_afterwards(reader, monkeypatch):
+    def busy(execute, sql, *arguments):
+        if "INSERT" in sql:
+            raise OperationalError("database is locked")
+        return execute(sql, *arguments)
+
+    monkeypatch.setattr(limits, "_unwritten", {})
+    assert passes(reader, 1) == 1
+    with connection.execute_wrapper(busy):
+        assert passes(reader, 1) == 1
+    assert passes(reader, 1) == 1 and not limits._unwritten
+    with connection.execute_wrapper(busy):
+        assert passes(reader, 1) == 0
 
 
 def test_large_uploads_are_refused_unread(api_of, editor, collection, settings):

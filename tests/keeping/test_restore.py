@@ -154,3 +154,10 @@ def test_a_site_moves_to_postgresql_and_s3_and_back_unchanged(postgresql, s3, tm
         return {path.name: path.read_bytes() for path in (site.folder / "files").rglob("*") if path.is_file()}
 
     assert files_of(last) == files_of(first) != {}
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"\n", b"\r\n"), (b"\0", b""), (b"topictree", b"\xef\xbb\xbftopictree")])
+def test_a_backup_that_was_copied_as_text_is_refused(tmp_path, old, new):
+    (tmp_path / "site.tar").write_bytes(BACKUP.read_bytes().replace(old, new))
+    with pytest.raises(Refused, match="damaged"):
+        check(tmp_path / "site.tar", Progress())

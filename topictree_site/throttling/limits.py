@@ -21,6 +21,8 @@ _SPEND = """
     INSERT INTO throttling_allowance AS a (user_id, "limit", full_at) VALUES (%s, %s, %s)
     ON CONFLICT (user_id, "limit") DO UPDATE SET full_at = CASE WHEN a.full_at > %s THEN a.full_at ELSE %s END + %s
     WHERE a.full_at <= %s"""
+# While the database is too busy to be told, each process counts for itself: `full_at`, by person and limit.
+_unwritten: dict[tuple[int, str], float] = {}
 
 
 class Limit(NamedTuple):
@@ -54,8 +56,15 @@ def spend(user: User, limit: Limit) -> None:
     requests = max(int(limit.requests * settings.RATE_FACTOR), 1)
     step = limit.seconds / requests
     latest = now + step * (requests - 1)
-    with unless_busy(), connection.cursor() as cursor:
-        cursor.execute(_SPEND, [user.pk, limit.name, now + step, now, now, step, latest])
-        if not cursor.rowcount:
-            full_at = Allowance.objects.get(user=user, limit=limit.name).full_at
-            raise TooOften(limit, max(math.ceil(full_at - latest), 1))
+    key = user.pk, limit.name
+    full_at = max(now, _unwritten.get(key, 0))
+    if full_at <= latest:
+        with unless_busy(), connection.cursor() as cursor:
+            cursor.execute(_SPEND, [*key, full_at + step, full_at, full_at, step, latest])
+            if cursor.rowcount:
+                _unwritten.pop(key, None)
+                return
+    full_at = max([full_at, *Allowance.objects.filter(user=user, limit=limit.name).values_list("full_at", flat=True)])
+    if full_at > latest:
+        raise TooOften(limit, math.ceil(full_at - latest))
+    _unwritten[key] = full_at + step

@@ -1,10 +1,8 @@
 """Deleting builds."""
 
-from django.db import models
-
 from topictree_site.library.models import Collection
-from topictree_site.trees.bulk import ROWS_A_TRANSACTION, locked
-from topictree_site.trees.models import Build, BuildState, Facet, Placement, Topic
+from topictree_site.trees.bulk import ROWS_A_TRANSACTION, delete_rows, locked
+from topictree_site.trees.models import Build, BuildState, Facet
 
 # Of each kind, standard and topological, beside the live one.
 KEPT_BUILDS = 5
@@ -35,12 +33,7 @@ def delete_builds(collection: Collection) -> None:
 
 def _delete(build: Build) -> None:
     """A part at a time, so that others can write in between."""
-    tables: list[tuple[type[models.Model], models.QuerySet, int]] = [
-        (Facet, Facet.objects.of(build), ROWS_A_TRANSACTION // 10),
-        (Placement, build.placements.all(), ROWS_A_TRANSACTION),
-        (Topic, build.topics.all(), ROWS_A_TRANSACTION),
-    ]
-    for model, rows, size in tables:
-        while model._base_manager.filter(pk__in=rows.values("pk")[:size]).delete()[0]:
-            pass
+    delete_rows(Facet.objects.of(build), ROWS_A_TRANSACTION // 10)
+    delete_rows(build.placements.all())
+    delete_rows(build.topics.all())
     build.delete()

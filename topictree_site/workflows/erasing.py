@@ -16,6 +16,7 @@ from topictree_site.library import log
 from topictree_site.library.models import Collection, Document, Dossier, Erasure, User, Version
 from topictree_site.library.originals import discard_unused
 from topictree_site.library.search import compact_index, unindex_documents
+from topictree_site.library.turns import bulk_turn
 from topictree_site.trees.pruning import delete_builds
 from topictree_site.workflows.filing import documents_changed
 
@@ -92,7 +93,7 @@ def purge(progress: Progress, collection_id: int) -> None:
     total, done = collection.documents.count(), 0
     while batch := list(collection.documents.values_list("pk", flat=True)[:ERASED_AT_ONCE]):
         progress(_("Erasing"), done / max(total, done + 1))
-        with transaction.atomic():
+        with bulk_turn(), transaction.atomic():
             _delete(batch)
         done += len(batch)
     with transaction.atomic():

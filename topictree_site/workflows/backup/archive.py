@@ -46,7 +46,7 @@ _UNREADABLE = (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, gzip.BadG
 
 class Manifest(BaseModel):
     format: int = FORMAT
-    release: str = Field(RELEASE, pattern=r"^\d+\.\d+\.\d+")
+    release: str = Field(default=RELEASE, pattern=r"^\d+\.\d+\.\d+")
     made_at: datetime
     migrations: list[tuple[str, str]]  # that the database had had, which say what its tables were like
     columns: dict[str, list[str]]  # by table
@@ -190,7 +190,7 @@ def _content(tar: tarfile.TarFile, header: tarfile.TarInfo) -> IO[bytes]:
 
 
 def _scratch_file() -> IO[bytes]:
-    return tempfile.SpooledTemporaryFile(LARGEST_IN_MEMORY, dir=settings.DATA_DIR)
+    return tempfile.SpooledTemporaryFile(LARGEST_IN_MEMORY, dir=str(settings.DATA_DIR))
 
 
 def _entry(name: str, digest: str) -> bytes:

@@ -93,7 +93,7 @@ def _new_sqlite_file() -> Iterator[None]:
 def _emptied_postgresql() -> Iterator[None]:
     with transaction.atomic(), connection.cursor() as cursor:
         labels = {app for app, _name in MigrationRecorder(connection).applied_migrations()}
-        known = {model._meta.db_table for model in (*apps.get_models(), MigrationRecorder.Migration)}
+        known = {"django_migrations", *(model._meta.db_table for model in apps.get_models())}
         for table in connection.introspection.table_names():
             if table in known or table.startswith(tuple(f"{label}_" for label in labels)):
                 cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} CASCADE")

@@ -31,14 +31,14 @@ from topictree_site.library import log
 from topictree_site.library.errors import Refused
 from topictree_site.library.locks import site_lock
 from topictree_site.library.models import Collection, Document, User
-from topictree_site.library.originals import digest_in, keeping_files, replace_file, settle_files, unused
+from topictree_site.library.originals import digest_in, keeping_files, replace_file, settle_files
 from topictree_site.library.search import index_documents
 from topictree_site.release import RELEASE
 from topictree_site.workflows.backup import archive
 from topictree_site.workflows.backup.archive import FILES, TABLES, Manifest, Member
+from topictree_site.workflows.backup.files import for_each_file
 from topictree_site.workflows.backup.replacing import bulk_loading, new_database, refuse_if_in_use
 from topictree_site.workflows.backup.tables import Table, columns_of, load, tables_of
-from topictree_site.workflows.backup.threads import for_each_file
 from topictree_site.workflows.backup.verifying import fault_of, faults
 from topictree_site.workflows.backup.writing import digest_of_secret_key
 from topictree_site.workflows.counters import raise_counters
@@ -102,12 +102,13 @@ def mend_originals(path: Path, progress: Progress) -> tuple[int, int]:
     archive.read_manifest(path)
     with keeping_files():
         wanted = {name for name, _fault in faults(progress.part(0, 0.5))}
-        wanted, mended = wanted - unused(wanted), 0
+        mended = 0
         advance = partial(progress.part(0.5, 1), _("Reading the backup"))
         for member in archive.read_members(path, advance, lambda kind, name: kind == FILES and name in wanted):
             if member.digest == digest_in(member.name):
                 _put_back(member)
                 mended += 1
+            member.content.close()
         settle_files()
     return mended, len(wanted) - mended
 

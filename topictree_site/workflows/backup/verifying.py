@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from django.core.files.storage import default_storage
-from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from topictree_site.library.batches import batches
 from topictree_site.library.models import Document, Version
-from topictree_site.library.originals import digest_in, digest_of, storage_name
-from topictree_site.workflows.backup.threads import for_each_file
-
-_PREFIXES = [f"{number:02x}" for number in range(256)]
+from topictree_site.library.originals import digest_in, digest_of
+from topictree_site.workflows.backup.files import for_each_file, noted, original_names
 
 
 class Finding(NamedTuple):
@@ -33,15 +30,17 @@ def fault_of(name: str) -> str:
 
 
 def count_originals() -> int:
-    return _digests().count()
+    return sum(1 for _name in original_names())
 
 
 def faults(progress: Callable[..., None]) -> Iterator[tuple[str, str]]:
     """The name in the storage and the fault of each original that is not sound."""
-    for number, prefix in enumerate(_PREFIXES):
-        progress(_("Checking the originals"), number / len(_PREFIXES))
-        names = [storage_name(digest) for digest in _digests(prefix)]
-        yield from ((name, fault) for name, fault in zip(names, for_each_file(fault_of, names), strict=True) if fault)
+    stage = _("Checking the originals")
+    with noted(original_names()) as (names, total):
+        for done, (name, fault) in enumerate(for_each_file(lambda name: (name, fault_of(name)), names)):
+            progress(stage, done / total)
+            if fault:
+                yield name, fault
 
 
 def findings(progress: Callable[..., None]) -> Iterator[Finding]:
@@ -56,10 +55,3 @@ def _holders(fault_by_digest: dict[str, str]) -> Iterator[Finding]:
         yield Finding(fault_by_digest[document.original], document, None)
     for version in Version.objects.filter(**holding).select_related("document__collection").defer("content"):
         yield Finding(fault_by_digest[version.original], version.document, version)
-
-
-def _digests(prefix: str = "") -> "QuerySet[Document, str]":
-    # A range, which an index serves in both databases. "g" follows every hexadecimal digit.
-    within = Q(original__gt="") & Q(original__gte=prefix, original__lt=f"{prefix}g")
-    documents = Document.objects.filter(within).values_list("original", flat=True)
-    return documents.union(Version.objects.filter(within).order_by().values_list("original", flat=True))

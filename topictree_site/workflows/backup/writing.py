@@ -2,11 +2,11 @@
 
 import hashlib
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -21,17 +21,13 @@ from topictree_site.data_folder import written_whole
 from topictree_site.jobs.progress import Progress
 from topictree_site.library.errors import Refused
 from topictree_site.library.locks import site_lock
-from topictree_site.library.originals import digest_in, keeping_files, storage_name
+from topictree_site.library.originals import digest_in, keeping_files
 from topictree_site.workflows.backup.archive import Manifest, Writer, is_backup
-from topictree_site.workflows.backup.tables import columns_of, dump, stream, tables_of
-from topictree_site.workflows.backup.threads import for_each_file
+from topictree_site.workflows.backup.files import for_each_file, noted, original_names, upload_names
+from topictree_site.workflows.backup.tables import columns_of, dump, tables_of
 from topictree_site.workflows.counters import read_counters
 from topictree_site.workflows.database import OPTIONAL_APPS, SCHEMA_LOCK, known_migrations
 
-_ORIGINALS = """
-    SELECT original FROM library_document WHERE original > ''
-    UNION SELECT original FROM library_version WHERE original > ''"""
-_UPLOADS = "SELECT storage_name FROM importing_stagedfile WHERE size >= 0"
 _TABLES_SHARE = 0.5  # of the progress bar
 
 
@@ -61,14 +57,14 @@ def back_up_to(path: Path, progress: Progress, *, replace: bool = False) -> Summ
 def back_up(output: IO[bytes], progress: Progress) -> Summary:
     """Writes the rows as they are at one moment, and then the files that they name."""
     summary, archive = Summary(), Writer(output)
-    with keeping_files(), tempfile.TemporaryFile("w+", dir=settings.DATA_DIR) as names:
+    with keeping_files(), ExitStack() as later:
         # SQLite's journal grows for as long as the moment lasts, so the files are only listed in it.
         with site_lock(SCHEMA_LOCK, shared=True), _one_moment():
             _write_tables(archive, summary, progress)
-            total = sum(names.write(f"{name}\n") > 0 for name in _stored_names())
-        names.seek(0)
-        for done in _write_files(archive, map(str.rstrip, names), summary):
-            progress(_("Copying files"), _TABLES_SHARE + (1 - _TABLES_SHARE) * done / total, f"{done:,}")
+            names, total = later.enter_context(noted(chain(upload_names(), original_names())))
+        stage = _("Copying files")
+        for done in _write_files(archive, names, summary):
+            progress(stage, _TABLES_SHARE + (1 - _TABLES_SHARE) * done / total, f"{done:,}")
     archive.finish()
     return summary
 
@@ -114,11 +110,6 @@ def _write_tables(archive: Writer, summary: Summary, progress: Progress) -> None
             archive.add_rows(name, lines)
             summary.rows[name] += count
             progress(_("Copying the database"), _TABLES_SHARE * number / len(tables), f"{summary.rows.total():,}")
-
-
-def _stored_names() -> Iterator[str]:
-    yield from (name for (name,) in stream(_UPLOADS))
-    yield from (storage_name(digest) for (digest,) in stream(_ORIGINALS))
 
 
 def _write_files(archive: Writer, names: Iterable[str], summary: Summary) -> Iterator[int]:
