@@ -21,7 +21,7 @@ def timed(*command: str | Path, env: dict[str, str] | None = None) -> tuple[floa
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | (env or {}))
     while True:
         with suppress(psutil.TimeoutExpired):
-            if process.wait(0.1 + (time.perf_counter() - start) / 20):
+            if process.wait(min(1, 0.1 + (time.perf_counter() - start) / 20)):
                 raise SystemExit(f"{command} failed")
             return time.perf_counter() - start, peak / 2**20
         with suppress(psutil.Error):
