@@ -53,5 +53,6 @@ def organise_hits(request: Request, collection_id: int) -> HttpResponse:
         results.append(Result(str(rank), document.title, unescape(_MARK.sub("", marked)), document.tags, text))
     # One collection seldom has several senses of a word, but always has aspects.
     found = organise(results, f"{query.text} {query.tag}", banned_words=banned_words(collection.pk), even=True)
-    context |= {"total": hits.count(), **organised(as_outline(found.tree, found.near), items, request.GET)}
+    context |= {"total": hits.count(), "is_capped": hits.is_capped}
+    context |= organised(as_outline(found.tree, found.near), items, request.GET)
     return render(request, "websearch/site_results.html", context)
