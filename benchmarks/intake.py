@@ -73,14 +73,15 @@ def write_files(folder: Path, ending: str, contents: list[bytes], count: int) ->
     return paths
 
 
-def bare_rate(read: Callable[[Path], object], paths: list[Path]) -> float:
+def measure_bare(read: Callable[[Path], object], paths: list[Path]) -> tuple[float, float]:
+    """Files a second, and seconds of CPU a file."""
     read(paths[0])
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), time.process_time()
     for done, path in enumerate(paths, 1):
         read(path)
         if done >= MOST_DISTINCT_FILES and time.perf_counter() - start > BARE_SECONDS:
             break
-    return done / (time.perf_counter() - start)
+    return done / (time.perf_counter() - start), (time.process_time() - cpu) / done
 
 
 def measure_import(source: Path) -> dict[str, float]:
@@ -143,10 +144,11 @@ def formats(scratch: Path, texts: list[str]) -> None:
             paths = write_files(scratch / ending, ending, contents, count // SLOWNESS.get(ending, 1))
             os.sync()  # or the import would wait for the disk to take these files too
             figures = measure_import(scratch / ending)
-            ours, theirs = len(paths) / figures["first"], bare_rate(read, paths)
-            costs = [1 / theirs, *(figures[f"first_{side}_cpu"] / len(paths) for side in ("reading", "storing"))]
+            ours = len(paths) / figures["first"]
+            theirs, bare_cpu = measure_bare(read, paths)
+            costs = [bare_cpu, *(figures[f"first_{side}_cpu"] / len(paths) for side in ("reading", "storing"))]
             speeds = f"{ours:,.0f} | {theirs:,.0f} | {ours / theirs:.2f}"
-            milliseconds = " | ".join(f"{cost * 1000:.1f}" for cost in costs)
+            milliseconds = " | ".join(f"{cost * 1000:.2f}" for cost in costs)
             print(f"| {ending} | {len(paths):,}, {kind} | {speeds} | {milliseconds} |", flush=True)
             shutil.rmtree(scratch / ending)
 

@@ -22,30 +22,50 @@ function show() {
   form.querySelector("[data-names]").textContent = chosen.size > NAMES_SHOWN ? `${names}, …` : names;
 }
 
-function choose(files) {
+function leftOut(message, paths) {
+  return paths.length ? `${message} ${paths.join(", ")} ` : "";
+}
+
+function choose(files, unreadable = []) {
   const tooLarge = [];
   for (const [path, file] of files) {
     if (file.size > Number(form.dataset.largest)) tooLarge.push(path);
     else chosen.set(path, file);
   }
-  say(tooLarge.length ? `${form.dataset.tooLarge} ${tooLarge.join(", ")}` : "");
+  say(leftOut(form.dataset.tooLarge, tooLarge) + leftOut(form.dataset.unreadable, unreadable));
   show();
 }
 
-async function filesUnder(entries) {
+async function chooseUnder(entries) {
   const files = [];
+  const unreadable = [];
   for (const entry of entries) {
-    if (entry.isFile) {
-      files.push([entry.fullPath.slice(1), await new Promise(entry.file.bind(entry))]);
-      continue;
-    }
-    // A folder answers a page at a time, and the loop goes on over what is appended.
-    const reader = entry.createReader();
-    for (let page; (page = await new Promise(reader.readEntries.bind(reader))).length; ) {
-      entries.push(...page);
+    const path = entry.fullPath.slice(1);
+    try {
+      if (entry.isFile) {
+        files.push([path, await new Promise(entry.file.bind(entry))]);
+        continue;
+      }
+      // A folder answers a page at a time, and the loop goes on over what is appended.
+      const reader = entry.createReader();
+      for (let page; (page = await new Promise(reader.readEntries.bind(reader))).length; ) {
+        entries.push(...page);
+      }
+    } catch {
+      unreadable.push(path);
     }
   }
-  return files;
+  choose(files, unreadable);
+}
+
+// A file that was locked, changed or deleted since it was chosen would fail its piece every time.
+async function dropUnreadable(piece) {
+  const unreadable = [];
+  for (const [path, file] of piece) {
+    await file.slice(0, 1).arrayBuffer().catch(() => unreadable.push(path));
+  }
+  for (const path of unreadable) chosen.delete(path);
+  return unreadable;
 }
 
 function nextPiece() {
@@ -92,7 +112,7 @@ form.addEventListener("submit", async (event) => {
     }
     form.submit();
   } catch {
-    say(form.dataset.failed);
+    say(leftOut(form.dataset.unreadable, await dropUnreadable(nextPiece())) + form.dataset.failed);
   }
   send.disabled = false;
   bar.hidden = true;
@@ -121,7 +141,8 @@ document.addEventListener("drop", async (event) => {
   zone.classList.remove("over");
   const { items, files } = event.dataTransfer;
   const entries = [...items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
-  choose(entries.length ? await filesUnder(entries) : [...files].map((file) => [file.name, file]));
+  if (entries.length) await chooseUnder(entries);
+  else choose([...files].map((file) => [file.name, file]));
 });
 
 for (const element of form.querySelectorAll("[data-scripted]")) element.hidden = false;

@@ -60,9 +60,10 @@ def test_authors_are_split_as_people_mean_them(read_one, stored, authors):
         ("letter.doc", rb"{\rtf1\ansi Gr\'fc\'dfe}"),
         ("letter.xls", "<html><body><table><tr><td>Grüße</td></tr></table></body></html>"),
         ("letter.DOC", samples.docx("Grüße")),
+        ("letter.zip", samples.docx("Grüße")),
         ("letter", samples.pdf("Grüße")),
     ],
-    ids=["rtf", "html", "docx", "pdf"],
+    ids=["rtf", "html", "docx", "zip", "pdf"],
 )
 def test_a_file_is_read_for_what_it_is_whatever_its_name(read_one, name, data):
     assert read_one(name, data).content == "Grüße"

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
 from itertools import count
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -258,6 +259,12 @@ def test_the_same_drive_at_another_path_makes_no_duplicates(take_in, drive, tmp_
     assert stored("a.txt").source_path == "\\\\files\\all\\a.txt"
     import_now(collection, tmp_path / "mount", shown_as="S:\\")
     assert stored("a.txt").source_path == "S:\\a.txt"
+
+
+def test_the_source_path_leads_to_the_file_however_it_is_spaced(take_in):
+    take_in({" Old  offers /Offer  v2 .txt": "One"})
+    document = Document.objects.get()
+    assert (Path(document.source_path).read_text(), document.title) == ("One", "Offer v2")
 
 
 def test_edits_are_saved_while_an_import_runs(transactional_db, take_in, collection, editor, drive, run_jobs):

@@ -57,3 +57,18 @@ def test_an_admin_adds_a_drive_and_imports_it_again(page_of, admin, reader, coll
     expect(page.locator(".stat", has_text="gone")).to_contain_text("1", timeout=PATIENCE)
     page.get_by_role("link", name=str(drive)).click()
     expect(page.locator("section", has_text="Gone from the source")).to_contain_text("old.txt")
+
+
+def test_files_that_the_browser_cannot_read_are_named_and_stop_nothing(page_of, editor, collection, worker, drive):
+    samples.write(drive, {"good.txt": "One", "gone.txt": "Two", "back\\slash.txt": "Three"})
+    page = page_of(editor)
+    page.goto(reverse("upload", args=[collection.pk]))
+    drop(page, drive)
+    trouble = page.locator("[data-trouble]")
+    expect(page.locator("[data-count]")).to_have_text("2")
+    expect(trouble).to_contain_text("slash.txt")
+    (drive / "gone.txt").unlink()
+    page.get_by_role("button", name="Upload", exact=True).click()
+    expect(trouble).to_contain_text("Left out: drive/gone.txt")
+    page.get_by_role("button", name="Upload", exact=True).click()
+    expect(page.locator(".stat").first).to_have_text("1added", timeout=PATIENCE)

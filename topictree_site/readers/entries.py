@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
@@ -80,7 +81,8 @@ def _shown(name: str) -> str:
     """A name from the file system as text, the same whichever system wrote it."""
     if not name.isascii() and re.search("[\udc80-\udcff]", name):
         (name,) = _decoded([os.fsencode(name)], ("utf-8", "cp1252"))
-    return one_line(name) or "_"
+    # Its spaces stay as they are, or its path would not lead to it.
+    return unicodedata.normalize("NFC", name) if name.isprintable() and name.strip() else one_line(name) or "_"
 
 
 def _walk(

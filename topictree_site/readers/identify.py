@@ -16,6 +16,8 @@ _BY_SIGNATURE = [
         (rb"RIFF....WEBP", "image", "webp"),
     )
 ]
+# Mail filters and browsers turn "offer.docx" into "offer.zip". Its first member gives it away.
+_PACKAGE = re.compile(rb"PK.{28}(?:\[Content_Types\]\.xml|mimetypeapplication/(?:vnd\.oasis|epub))", re.DOTALL)
 _BY_ENDING = {
     ending: reader
     for reader, endings in {
@@ -54,7 +56,7 @@ def ending_of(name: str) -> str:
 def identify(name: str, head: bytes) -> tuple[str, str]:
     """The module in `formats` that reads the file, and the document's type."""
     ending = ending_of(name)
-    if ending == "zip":
+    if ending == "zip" and not _PACKAGE.match(head):
         return "archive", ending
     for signature, reader, usual_ending in _BY_SIGNATURE:
         if signature.match(head):

@@ -56,7 +56,8 @@ def read_entries(
 
     with closing(Children(work, limits, core_count(), in_order=in_order)) as children:
         for answers in children.answers(task_for(entry, _File(entry)) for entry in entries):
-            readings, spent = [], []
+            readings = []
+            spent: list[str] = []
             for (entry, scratch), answer in answers:
                 file = files.pop(scratch)
                 location = scratch if entry.member >= 0 else entry.location

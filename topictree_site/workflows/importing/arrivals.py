@@ -72,7 +72,7 @@ def take_in(entries: Iterable[Entry], copies: LocalCopies) -> Generator[list[Ste
 
 
 def _step(reading: Reading) -> Step:
-    arrival = reading.record and receive(reading.record, reading.prepared)
+    arrival = receive(reading.record, reading.prepared) if reading.record else None
     return Step(reading.file.path, reading.file.stamp, arrival, reading.finished, reading.litter)
 
 

@@ -28,7 +28,7 @@ def mirrored_folders(collection: Collection, paths: Paths[str]) -> dict[str, Spo
     A folder that was renamed or moved on the site is still found by its old path. One that lies
     in the bin is found too, and what is put there takes its `binned_at`.
     """
-    spots = {}
+    spots: dict[str, Spot] = {}
     for batch in batches(filter(None, paths)):
         rows = collection.folders.filter(source_path__in=batch).order_by("-pk")
         spots |= {row[0]: Spot(*row[1:]) for row in rows.values_list("source_path", "pk", "readership", "binned_at")}

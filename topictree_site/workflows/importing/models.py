@@ -38,7 +38,7 @@ class Source(models.Model):
         ordering = ["path"]
 
     def __str__(self) -> str:
-        return self.path or gettext("Upload")
+        return self.path or gettext("Uploaded files")
 
     @property
     def is_upload(self) -> bool:

@@ -54,7 +54,7 @@ def job_options(source: Source, user: User | None = None) -> dict[str, Any]:
     """Imports into one collection run in turn; an upload need not wait for a whole drive."""
     queue = "upload" if source.is_upload else "import"
     return {
-        "title": _("Upload") if source.is_upload else _("Import %(path)s") % {"path": source.path},
+        "title": _("Uploaded files") if source.is_upload else _("Import %(path)s") % {"path": source.path},
         "lock": f"{queue}:{source.collection_id}",
         "collection_id": source.collection_id,
         "user_id": user.pk if user else None,
