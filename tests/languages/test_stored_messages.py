@@ -60,3 +60,10 @@ def test_the_log_is_shown_and_searched_in_the_readers_language_but_names_stay(co
     page = client_of(admin).get(reverse("log"), {"q": "umbenannt"}, headers={"Accept-Language": "de"}).text
     assert "Ordner umbenannt" in page and "→ Search" in page
     assert "Ordner angelegt" not in page
+
+
+def test_a_choice_that_was_logged_in_one_language_is_read_in_another(collection, admin, client_of):
+    client = client_of(admin)
+    schedule = reverse("schedule_rebuilds", args=[collection.pk])
+    client.post(schedule, {"rhythm": "daily"}, headers={"Accept-Language": "de"})
+    assert "→ Daily, if anything has changed" in client.get(reverse("log")).text
