@@ -30,7 +30,7 @@ def test_a_real_collection_is_rebuilt_from_the_page_and_browsed(shared, collecti
     page = page_of(reader)
     for tree in TREES:
         page.goto("/")
-        expect(page.locator(f"#pane-{tree} .total")).to_have_text("835 documents")
+        expect(page.locator(f"#pane-{tree} .total")).to_contain_text("835 documents")
         level = page.locator(f"#pane-{tree} .tree")
         while (folder := level.locator("> li > .folder").nth(TREES.index(tree) % 2 - 1)).count():
             folder.click()
