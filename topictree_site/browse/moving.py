@@ -30,8 +30,8 @@ def move(request: Request, collection_id: int) -> HttpResponse:
     back = url_in_panes(things.all[0])
     widens = would_widen(things.documents, target) or any(would_widen(each, target) for each in things.holders)
     if widens and request.user.is_admin and "readers" not in request.POST:
-        kept = [(each._meta.model_name, each.pk) for each in things.all]
-        kept += [(field, target.pk), ("next", request.POST.get("next", ""))]
+        chosen = [(each._meta.model_name, each.pk) for each in things.all]
+        kept = [*chosen, (field, target.pk), ("next", request.POST.get("next", ""))]
         context = {"collection": collection, "things": things.all, "target": target, "kept": kept, "back": back}
         return render(request, "browse/confirm_move.html", context)
     widen = request.user.is_admin and request.POST.get("readers") == "widen"

@@ -83,7 +83,7 @@ def _localised(text: str) -> str:
 def _catalogue() -> tuple[dict[str, str], list[_Template]]:
     """The plain messages by their wordings, and the templates, the most telling first."""
     entries = [entry for code in TRANSLATED for entry in polib.mofile(str(catalogue_path(code, ".mo")))]
-    wordings = {}
+    wordings: dict[str, polib.MOEntry] = {}
     for entry in entries:
         wordings |= dict.fromkeys([entry.msgstr, *entry.msgstr_plural.values()], entry)
     for entry in entries:  # where another language spells a word like an English one, English wins
