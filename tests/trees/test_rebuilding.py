@@ -16,13 +16,14 @@ from topictree_site.jobs.models import Job, State
 from topictree_site.jobs.progress import Cancelled, JobFailed, Progress
 from topictree_site.jobs.running import execute
 from topictree_site.library.collections import create_collection
-from topictree_site.trees import pruning
+from topictree_site.trees import labelling, pruning
 from topictree_site.trees.export.listing import listed
 from topictree_site.trees.export.outline import build_outline, operator
 from topictree_site.trees.models import Build, Facet, Placement, Topic
 from topictree_site.trees.publishing import begin_build
 from topictree_site.trees.report import what_changed
 from topictree_site.workflows import binning, editing, rebuilding
+from topictree_site.workflows.editing import edit_document
 from topictree_site.workflows.importing.running import import_now
 from topictree_site.workflows.rebuilding import rebuild, rebuild_now, start_rebuild, start_restoring
 from topictree_site.workflows.restricting import restrict_folder
@@ -280,3 +281,23 @@ def test_each_kept_build_links_to_its_comparison(office, collection, admin, clie
     page = client.get(reverse("builds", args=[collection.pk])).text
     (link,) = re.findall(rf'href="([^"]*right=\w+-{build.pk})"', page)
     assert client.get(html.unescape(link)).status_code == 200
+
+
+def test_a_rebuild_goes_live_although_edits_never_stop(office, collection, admin, monkeypatch, run_jobs):
+    labelled, finish_build, titles = labelling.labelled, rebuilding.finish_build, iter(range(20))
+
+    def after_an_edit(work):
+        def run(*arguments):
+            edit_document(admin, office["payroll"][0], title=f"Draft {next(titles)}")
+            return work(*arguments)
+
+        return run
+
+    with monkeypatch.context() as busy:
+        busy.setattr(labelling, "labelled", after_an_edit(labelled))
+        busy.setattr(rebuilding, "finish_build", after_an_edit(finish_build))
+        build = rebuild_now(collection)
+    assert build.is_live
+    assert Facet.objects.of(build).filter(stale=True).exists()
+    run_jobs()
+    assert not Facet.objects.filter(stale=True).exists()

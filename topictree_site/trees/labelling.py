@@ -26,6 +26,7 @@ from topictree_site.trees.writing import FACETS_A_TRANSACTION, WORD_COLUMNS, wor
 # So many topics of a live build keep a name meanwhile, if this many of its documents show it.
 NAMES_CHECKED = 12
 WITNESSES = 100
+ROUNDS = 2
 
 _NO_WORDS = ("{}", "[]", "{}")
 
@@ -49,17 +50,19 @@ def stale_size(build: Build) -> int | None:
     return sum(sizes) if sizes else None
 
 
-def refresh_labels(build: Build, checkpoint: Callable[[], None] = lambda: None) -> None:
-    """Labels each stale readership from its present documents, until none is stale."""
-    while readerships := _stale_readerships(build):
-        if not (current := Build.objects.whole().filter(pk=build.pk).first()):
-            return
+def refresh_labels(build: Build, checkpoint: Callable[[], None] = lambda: None, rounds: int = ROUNDS) -> bool:
+    """Labels the stale topics from their present documents. False if edits keep making more of them."""
+    for _round in range(rounds):
+        readerships = _stale_readerships(build)
+        if not readerships or not (current := Build.objects.whole().filter(pk=build.pk).first()):
+            return True
         for rows in (rows for readership in readerships for rows in _new_words(current, readership)):
             checkpoint()
             if not _save(current, rows):
                 break
         else:
             Build.objects.filter(pk=build.pk, revision=current.revision).update(bans_changed=False)
+    return not _stale_readerships(build)
 
 
 def labelled(build: Build, tree: Tree, resources: list[Resource], taken_words: Iterable[str] = ()) -> Tree:

@@ -67,7 +67,8 @@ def adopt(progress: Progress, adoption_id: int, tree: str) -> None:
     _take_back(adoption)  # what a killed attempt has left
     try:
         build = live_build(collection, tree)
-        refresh_labels(build, partial(progress, _("Labelling"), 0))
+        if not refresh_labels(build, partial(progress, _("Labelling"), 0), rounds=10):
+            raise Refused(_("Documents keep changing, so some topics have no name yet. Try again in a quieter moment."))
         former = list(collection.root.children.filter(binned_at=None))
         labeller = "se" if build.topological else tree
         move_into_topics(adoption, build, labeller, partial(progress, _("Moving documents")))

@@ -7,15 +7,14 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from topictree_site.jobs.progress import Progress
-from topictree_site.jobs.running import enqueue
 from topictree_site.library.models import Collection, Document, Folder
 from topictree_site.trees.drift import document_count
 from topictree_site.trees.filing import file_documents, unfiled_ids
 from topictree_site.trees.labelling import refresh_labels, stale_size
-from topictree_site.trees.models import Build, BuildQuerySet
 from topictree_site.trees.upkeep import follow_documents
 from topictree_site.workflows.rebuilding import start_rebuild
 from topictree_site.workflows.signals import documents_did_change
+from topictree_site.workflows.tree_upkeep import kept_builds, start_upkeep
 
 # Up to these numbers of documents the work is done before the answer; beyond, by a worker.
 RELABELLED_AT_ONCE = 250
@@ -31,7 +30,7 @@ def file_new_documents(
     ids = None if document_ids is None else list(document_ids)
     report = partial(progress or Progress(), _("Filing into the tree"))
     most = 0
-    for build in _builds(collection.pk).filter(is_live=True):
+    for build in kept_builds(collection.pk).filter(is_live=True):
         filed = file_documents(build, ids, report)
         most = max(most, filed)
         # A tree cannot have topics for an import that is larger than all it was built from.
@@ -68,46 +67,19 @@ def folder_changed(folder: Folder) -> None:
 def relabel_soon(collection_id: int) -> None:
     """Labels the stale topics of small live trees now, and leaves the rest to a worker."""
     is_work_left = False
-    for build in _builds(collection_id):
+    for build in kept_builds(collection_id):
         size = stale_size(build)
-        if size is not None and build.is_live and size <= RELABELLED_AT_ONCE:
-            refresh_labels(build)
-        elif size is not None:
+        if size is not None and not (build.is_live and size <= RELABELLED_AT_ONCE and refresh_labels(build)):
             is_work_left = True
     if is_work_left:
         start_upkeep(collection_id)
 
 
-def start_upkeep(collection_id: int) -> None:
-    enqueue(
-        keep_up,
-        {"collection_id": collection_id},
-        title=_("Updating the trees"),
-        lock=f"upkeep:{collection_id}",
-        collection_id=collection_id,
-    )
-
-
-def keep_up(progress: Progress, collection_id: int) -> None:
-    """The job: files what the live trees lack, and labels whatever is stale in any build."""
-    builds = list(_builds(collection_id))
-    for index, build in enumerate(builds):
-        if build.is_live:
-            file_documents(build, progress=partial(progress, _("Filing into the tree")))
-        refresh_labels(build, partial(progress, _("Labelling"), index / len(builds)))
-
-
 def _settle(collection_id: int, ids: list[int] | None) -> None:
-    for build in _builds(collection_id).filter(is_live=True):
+    for build in kept_builds(collection_id).filter(is_live=True):
         missing = unfiled_ids(build, ids)
         if len(missing) > FILED_AT_ONCE:
             start_upkeep(collection_id)
         elif missing:
             file_documents(build, missing)
     relabel_soon(collection_id)
-
-
-def _builds(collection_id: int) -> BuildQuerySet:
-    """The live ones first."""
-    builds = Build.objects.ready().filter(collection=collection_id, collection__deleted=False)
-    return builds.order_by("-is_live", "-pk")

@@ -27,6 +27,7 @@ from topictree_site.trees.models import METHOD_NAMES, Build
 from topictree_site.trees.pruning import discard_unfinished, prune_builds
 from topictree_site.trees.publishing import begun_build, finish_build, make_live
 from topictree_site.trees.writing import BuildWriter
+from topictree_site.workflows.tree_upkeep import start_upkeep
 
 READING = gettext_noop("Reading documents")
 SAVING = gettext_noop("Saving the tree")
@@ -147,7 +148,8 @@ def check_size(collection_id: int, settings: TreeSettings) -> None:
 def _caught_up(build: Build) -> dict[str, int]:
     """Takes in what changed in the moment before a build went live, and gives the job's result."""
     file_documents(build)
-    refresh_labels(build)
+    if not refresh_labels(build):
+        start_upkeep(build.collection_id)
     return {"build": build.pk}
 
 
