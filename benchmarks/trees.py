@@ -27,6 +27,7 @@ class Admin:
         self.collection, self.home = collection, f"/c/{collection.pk}"
         self.user = employee(collection, "admin")
         self.browser = browser_of(self.user)
+        self.browser.get(f"{self.home}/")  # a server has loaded its code before anybody asks
         self.documents = collection.documents.filter(readership__clause_count=0).order_by("pk")
 
     def get(self, url: str) -> Callable[[], Any]:

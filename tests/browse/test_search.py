@@ -5,10 +5,13 @@ from django.urls import reverse
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from topictree_site.library.models import Document
 from topictree_site.library.search import finding, unindex_documents
 from topictree_site.library.search.finding import Hits
 from topictree_site.library.search.query import Query
+from topictree_site.library.search.similar import similar_documents, suggest_folder
 from topictree_site.library.search.snippets import snippet
+from topictree_site.workflows.restricting import restrict_folder
 
 GERMAN = "Die Verträge mit den Lieferanten in Zürich werden jedes Jahr von der Abteilung geprüft und erneuert."
 
@@ -150,3 +153,33 @@ def test_the_panes_narrow_to_the_hits_with_counts(office, collection, reader, cl
 @pytest.mark.parametrize("wrong", [{"q": "x" * 201}, {"since": "soon"}])
 def test_a_wrong_field_is_named(collection, reader, client_of, wrong):
     assert 'role="alert"' in client_of(reader).get(reverse("search", args=[collection.pk]), wrong).text
+
+
+def test_counting_stops_at_a_limit_but_older_titles_are_still_found(load, collection, reader, client_of, monkeypatch):
+    monkeypatch.setattr(finding, "MOST_COUNTED", 5)
+    load([{"title": "Verträge", "content": GERMAN}])
+    load({"title": f"Note {number}", "content": "We call them Verträge in our office."} for number in range(5))
+    hits = Hits(collection, reader, Query(text="Verträge"))
+    assert (hits.count(), hits.is_capped, hits[:1][0].title, hits.documents().count()) == (5, True, "Verträge", 6)
+    assert (
+        "More than 5 documents"
+        in client_of(reader).get(reverse("search", args=[collection.pk]), {"q": "Verträge"}).text
+    )
+    assert not Hits(collection, reader, Query(text="office")).is_capped
+
+
+@pytest.mark.parametrize("hidden_word", ["zebra", "lion"])
+def test_words_in_hidden_documents_change_no_order(load, find, admin, reader, board, hidden_word):
+    texts = {"Left": "zebra zebra zebra lion", "Right": "zebra lion lion lion", "Both": "zebra lion"}
+    load([{"title": title, "content": text, "folder": title} for title, text in texts.items()])
+    load({"title": f"Filler {number}", "content": "quite another matter here"} for number in range(30))
+    both = Document.objects.get(title="Both")
+
+    def seen():
+        return find("zebra lion"), similar_documents(both, reader), suggest_folder(both, reader)
+
+    before = seen()
+    load({"title": f"Secret {n}", "content": f"{hidden_word} under the sun", "folder": "Hidden"} for n in range(9))
+    restrict_folder(admin, Document.objects.get(title="Secret 0").folder, [board])
+    assert seen() == before
+    assert len(before[1]) == 2

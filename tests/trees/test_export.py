@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from clustering.tree import Label, Topic, Tree
 from tests.trees.conftest import notes
 from topictree_site.trees.export.names import Directory
+from topictree_site.trees.export.spreadsheet import as_csv
 from topictree_site.trees.publishing import store_build
 from topictree_site.workflows.importing.running import import_now
 from topictree_site.workflows.rebuilding import rebuild_now
@@ -114,3 +115,11 @@ def test_the_command_prints_json_and_says_when_there_is_no_tree(collection, load
 def test_an_outsider_gets_no_export(collection, outsider, client_of):
     for name in ("export", "download_tree"):
         assert client_of(outsider).get(reverse(name, args=[collection.pk])).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("cell", "written"),
+    [("=1+1", "'=1+1"), (" @a", "' @a"), ("a;=1+1", "a;'=1+1"), ("a\n-1", "a\n'-1"), ("a - b; c", "a - b; c")],
+)
+def test_no_cell_becomes_a_formula_whatever_separator_the_spreadsheet_expects(cell, written):
+    assert list(csv.reader(io.StringIO(b"".join(as_csv([[cell]])).decode("utf-8-sig")))) == [[written]]
