@@ -20,11 +20,12 @@ from topictree_site.library.originals import open_original
 from topictree_site.trees.export.listing import COLUMNS, Describer, Details, entries
 from topictree_site.trees.export.names import Directory, extension_of
 from topictree_site.trees.export.outline import Outline
-from topictree_site.trees.export.spreadsheet import as_csv
+from topictree_site.trees.export.spreadsheet import as_csv, csv_lines
 
 # macOS takes paths of 1,024 bytes. What lies deeper than this goes into the last folder that fits.
 LONGEST_FOLDER_PATH_BYTES = 600
 _CHUNK = 1 << 20
+_DOCUMENTS_A_QUERY = 200
 _ZIP_YEARS = range(1980, 2108)
 
 
@@ -99,27 +100,27 @@ def _items(outline: Outline, progress: Callable[[float], None]) -> Iterator[_Ite
 
     describer, total = Describer(outline), outline.tree.sizes()[0]
     dossier_paths: dict[str, str] = {}
-    rows: list[tuple[str, ...]] = [(*COLUMNS, "file")]
-    for batch in batches(entries(outline), 200):
-        progress(len(rows) / (total + 1))
-        texts = DocumentText.objects.filter(pk__in=[e.document.pk for e in batch if not e.document.original])
-        contents = dict(texts.values_list("pk", "content"))
-        for entry in batch:
-            path, document = paths[entry.topic], entry.document
-            if entry.dossier and entry.dossier not in dossier_paths:
-                name = directories[path].name(describer.dossier_name(entry))
-                dossier_paths[entry.dossier] = f"{path}{name}/"
-                yield _Item(dossier_paths[entry.dossier])
-            path = dossier_paths.get(entry.dossier, path)
-            content, extension = _file_of(document, contents.get(document.pk))
-            is_repeated = extension and document.title.lower().endswith(extension.lower())
-            stem = document.title[: -len(extension)] if is_repeated else document.title
-            path += directories[path].name(stem, extension)
-            rows.append((*describer.row(entry), path))
-            yield _Item(path, content, document.modified)
-
     with tempfile.TemporaryFile() as manifest:
-        manifest.writelines(as_csv(rows))
+        manifest.writelines(as_csv([(*COLUMNS, "file")]))
+        for done, batch in enumerate(batches(entries(outline), _DOCUMENTS_A_QUERY)):
+            progress(done * _DOCUMENTS_A_QUERY / total)
+            texts = DocumentText.objects.filter(pk__in=[e.document.pk for e in batch if not e.document.original])
+            contents = dict(texts.values_list("pk", "content"))
+            rows = []
+            for entry in batch:
+                path, document = paths[entry.topic], entry.document
+                if entry.dossier and entry.dossier not in dossier_paths:
+                    name = directories[path].name(describer.dossier_name(entry))
+                    dossier_paths[entry.dossier] = f"{path}{name}/"
+                    yield _Item(dossier_paths[entry.dossier])
+                path = dossier_paths.get(entry.dossier, path)
+                content, extension = _file_of(document, contents.get(document.pk))
+                is_repeated = extension and document.title.lower().endswith(extension.lower())
+                stem = document.title[: -len(extension)] if is_repeated else document.title
+                path += directories[path].name(stem, extension)
+                rows.append((*describer.row(entry), path))
+                yield _Item(path, content, document.modified)
+            manifest.writelines(csv_lines(rows))
         manifest.seek(0)
         yield _Item(manifest_name, manifest)
 
