@@ -34,6 +34,12 @@ def test_a_command_does_not_wait(db):
         run_now(work.fill_the_disk, {}, title="Write")
 
 
+def test_a_stop_is_a_stop_even_if_tidying_up_fails(db):
+    with pytest.raises(SystemExit):
+        execute(enqueue(work.stop_untidily, {}, title="Stop").pk)
+    assert Job.objects.get().state == State.QUEUED
+
+
 def test_a_cancelled_job_is_not_handed_back(db):
     Job.objects.create(state=State.RUNNING, cancel_requested=True)
     Job.objects.all().requeue()

@@ -24,6 +24,13 @@ def fill_the_disk(progress):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
+def stop_untidily(progress):
+    try:
+        raise SystemExit(0)
+    finally:
+        raise RuntimeError("The tidying up failed.")
+
+
 def wait_for(progress, path):
     while not Path(path).exists():
         progress("Waiting", 0.25, "for a file")

@@ -37,7 +37,7 @@ from topictree_site.workflows.importing.running import find_source, start_import
 from topictree_site.workflows.rebuilding import start_rebuild
 
 DOCUMENTS, MORE = 300, 1500  # in the site, and in the large drive
-PATIENCE = 180  # seconds; only a failing test waits this long
+PATIENCE = 150  # seconds; only a failing test waits this long
 
 
 def write_drive(folder, count, name="note"):

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from itertools import count
 from typing import Any
@@ -16,7 +17,7 @@ from django.utils.module_loading import import_string
 from topictree_site.jobs.models import Job, State
 from topictree_site.jobs.progress import Cancelled, JobFailed, Progress, heartbeat, this_attempt
 from topictree_site.jobs.recovery import this_host
-from topictree_site.jobs.troubles import passing_trouble
+from topictree_site.jobs.troubles import causes_of, passing_trouble
 
 logger = logging.getLogger(__name__)
 
@@ -52,17 +53,24 @@ def attempt(job: Job, progress: Progress) -> None:
         _finish(job, State.DONE, result=result, fraction=1, stage=progress.stage, detail="")
     except Cancelled:
         _finish(job, State.CANCELLED)
-    except Exception as error:
+    except BaseException as error:
+        for cause in causes_of(error):
+            if isinstance(cause, SystemExit | KeyboardInterrupt):
+                _hand_back(job)
+                raise cause from None
         _fail_or_postpone(job, error)
-    except BaseException:  # the process was told to stop, so it does not wait for a database that is away
+
+
+def _hand_back(job: Job) -> None:
+    """The process was told to stop. If the database is away, the job is found abandoned later."""
+    with suppress(Error):
         if job.in_foreground:
             this_attempt(job).update(state=State.CANCELLED, finished_at=timezone.now())
         else:
             this_attempt(job).requeue()
-        raise
 
 
-def _fail_or_postpone(job: Job, error: Exception) -> None:
+def _fail_or_postpone(job: Job, error: BaseException) -> None:
     trouble = passing_trouble(error)
     if trouble and not job.in_foreground and timezone.now() - job.created_at < PATIENCE:
         pause = min(2**job.attempts, LONGEST_PAUSE_SECONDS)

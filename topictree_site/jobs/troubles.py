@@ -13,18 +13,24 @@ _POSTGRESQL_PASSING = ("08", "40", "53", "57P")
 _POSTGRESQL_DISK_FULL = "53100"
 
 
+def causes_of(error: BaseException | None) -> list[BaseException]:
+    """It, and those behind it: tidying up after one fault often raises another."""
+    causes: list[BaseException] = []
+    while error is not None and error not in causes:
+        causes.append(error)
+        error = error.__cause__ or error.__context__
+    return causes
+
+
 def passing_trouble(error: BaseException | None) -> str:
     """A sentence for people, or nothing if trying again later would not help."""
-    seen = set()
-    while error and id(error) not in seen:  # tidying up after a fault often raises another
-        seen.add(id(error))
-        if _is_disk_full(error):
+    for cause in causes_of(error):
+        if _is_disk_full(cause):
             return _("The server's disk is full, or cannot be written.")
-        if _is_database_away(error):
+        if _is_database_away(cause):
             return _("The database is busy or cannot be reached.")
-        if _is_storage_away(error):
+        if _is_storage_away(cause):
             return _("The storage of files cannot be reached.")
-        error = error.__cause__ or error.__context__
     return ""
 
 

@@ -11,8 +11,8 @@ from topictree_site.library.errors import Refused
 from topictree_site.trees.drift import drift_of
 from topictree_site.trees.filing import unfiled
 from topictree_site.trees.models import Build, Facet, Rhythm, Schedule
-from topictree_site.workflows.filing import start_upkeep
 from topictree_site.workflows.rebuilding import start_rebuild
+from topictree_site.workflows.tree_upkeep import start_upkeep
 
 logger = logging.getLogger(__name__)
 

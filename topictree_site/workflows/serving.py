@@ -86,6 +86,8 @@ def stop_with(parent_pid: int) -> None:
         while os.getppid() == parent_pid:
             time.sleep(1)
         os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(SECONDS_TO_STOP)
+        os.kill(os.getpid(), signal.SIGKILL)
 
     threading.Thread(target=watch, daemon=True).start()
 
