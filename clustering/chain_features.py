@@ -24,6 +24,9 @@ EVEN_SHARPNESS = 0.8
 #: Added to every document's sum of links, as a share of the mean, lest one stray link decide a direction.
 _DAMPING = 0.05
 _BATCH = 20_000
+#: Above so many rows for each eigenvector, iterating finds the leading ones sooner than solving.
+_ROWS_TO_ITERATE = 6
+_ITERATIONS = 10
 
 
 def group_sums(cells: Cells, groups: Indexes, count: int) -> Floats:
@@ -44,6 +47,9 @@ class Features:
     terms: Indexes
     weights: Floats
     vectors: Floats
+    #: (rows, terms): 1 where a row has a term; and for each term, the share of rows that do.
+    present: Floats
+    shares: Floats
 
     @classmethod
     def select(cls, evidence: Matrix, rows: Indexes, worth: Floats) -> Self:
@@ -61,14 +67,11 @@ class Features:
         values = values * rarity[columns]
         # Unshared terms count in the length, or a text that shares one word would seem to be all about it.
         unshared = np.bincount(cells.rows, cells.values**2 * (frequencies == 1)[cells.columns], len(rows))
-        vectors = np.zeros(shape, np.float32)
+        vectors, present = np.zeros((2, *shape), np.float32)
+        present[owners, columns] = 1
         vectors[owners, columns] = values / np.sqrt(np.bincount(owners, values**2, len(rows)) + unshared)[owners]
-        return cls(evidence, cells, terms[kept], rarity * worth[terms[kept]], vectors)
-
-    @cached_property
-    def present(self) -> Floats:
-        """(rows, terms): 1 where a row has a term."""
-        return np.sign(self.vectors)
+        shares = (frequencies[kept] / len(rows)).astype(np.float32)
+        return cls(evidence, cells, terms[kept], rarity * worth[terms[kept]], vectors, present, shares)
 
     @cached_property
     def links(self) -> Floats:
@@ -99,9 +102,9 @@ class Features:
         For the weighted and centred presence c of the terms, Σᵢ≠ⱼ (cᵢ·cⱼ)² is set against the part of it that
         single terms make, Σₜ Σᵢ≠ⱼ cᵢₜ²·cⱼₜ². The rest comes from terms that go together.
         """
-        centred = self.present * self.weights
-        size, shares = len(centred), centred.sum(axis=0) / self.weights / len(centred)
-        centred -= shares * self.weights
+        size, shares = len(self.present), self.shares
+        centred = self.present - shares
+        centred *= self.weights
         products = centred @ centred.T
         np.fill_diagonal(products, 0)
         variances = shares * (1 - shares)
@@ -131,8 +134,7 @@ class Layout:
         scales = 1 / np.sqrt(degrees + _DAMPING * degrees.mean())
         graph = links - np.outer(shares * degrees.sum(), shares)
         graph *= np.outer(scales, scales)
-        leading = (max(0, len(graph) - dimensions), len(graph) - 1)
-        values, axes = linalg.eigh(graph.T, subset_by_index=leading, overwrite_a=True, check_finite=False)
+        values, axes = _leading(graph, dimensions)
         values, axes = values[values > 1e-5], axes[:, values > 1e-5]
         axes *= values ** (EVEN_SHARPNESS if even else SHARPNESS)
         points = unit_rows(axes * (degrees > 0)[:, None])
@@ -142,3 +144,17 @@ class Layout:
     def place(self, rows: Indexes) -> Floats:
         """Points for rows that the layout was not fitted to (Nyström's extension)."""
         return unit_rows(self.features.project(rows, self.features.vectors.T @ self.bearings))
+
+
+def _leading(graph: Floats, count: int) -> tuple[Floats, Floats]:
+    """The largest eigenvalues of a symmetric matrix whose spectrum is within ±1, and their vectors as columns."""
+    if len(graph) <= _ROWS_TO_ITERATE * count:
+        return linalg.eigh(graph, subset_by_index=(max(0, len(graph) - count), len(graph) - 1), check_finite=False)
+    # The rows are in an order of their own, so a fixed start is as good as a seeded one.
+    basis = np.random.default_rng(0).random((len(graph), count + 4), np.float32) - 0.5
+    for step in range(1, _ITERATIONS + 1):
+        basis = graph @ basis + 0.25 * basis  # the shift puts the negative eigenvalues last
+        if step % (_ITERATIONS // 2) == 0:
+            basis = linalg.qr(basis, mode="economic", check_finite=False)[0]
+    values, turns = np.linalg.eigh(basis.T @ (graph @ basis))
+    return values[-count:], basis @ turns[:, -count:]

@@ -28,7 +28,7 @@ _REJOININGS = np.array(
 def telling_words(vocabulary: Vocabulary, worth: Floats) -> Indexes:
     """For each token, its word as written; -1 if it has no term of any worth, or only continues an identifier."""
     is_telling = np.append(worth, 0)[vocabulary.term_of] > 0  # the last stands for NO_TERM
-    is_telling &= np.array([token[0] != "_" for token in vocabulary.tokens])
+    is_telling &= np.array(vocabulary.tokens, "U1") != "_"
     return np.where(is_telling, vocabulary.word_of_token, -1).astype(np.int64)
 
 

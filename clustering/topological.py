@@ -32,6 +32,8 @@ SAMPLE = 800
 #: A chain has at most one node for so many rows. Among snippets, a smaller part is mostly chance.
 _ROWS_A_PART = 7
 _SNIPPETS_A_PART = 11
+#: Set phrases alone give the snippets of one subject a tendency of up to this.
+_SNIPPET_TENDENCY = 1.5
 #: How many mentions in the text a word in a title or tag is worth, at equal weights.
 _HEADING = 3.5
 _MENTIONS_POWER = 0.625
@@ -164,7 +166,8 @@ class Grower:
         if is_root and (size < ENOUGH_DOCUMENTS or (size <= SHORT_LIST and not self.even)):
             return _SUBJECTS
         longest = min(LONGEST, max(2, size // (_SNIPPETS_A_PART if self.of_snippets else _ROWS_A_PART)))
-        return Aim(even=True, longest=longest, dimensions=2 * longest)
+        tendency = _SNIPPET_TENDENCY if self.of_snippets and not is_root else 1.0
+        return Aim(even=True, longest=longest, dimensions=2 * longest, tendency=tendency)
 
     @cached_property
     def _worth(self) -> Floats:

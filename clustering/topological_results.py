@@ -28,7 +28,7 @@ _SNIPPET_WEIGHTS = {"title": 0.3, "content": 0.5, "metadata": 0.15}
 # With pages, `content` has all the text, and the other attributes are the parts of it that weigh more.
 _PAGE_WEIGHTS = {"title": 0.3, "metadata": 0.15, "snippet": 0.12, "near": 0.06, "content": 0.1}
 #: The cosine to a topic's centroid from which a result counts as near to it.
-_NEAR = 0.25
+_NEAR = 0.21
 _TITLE_ENDING = re.compile(r" [-|–—·] [^|–—·-]{2,40}$")
 _SAME_SITE = 3
 _WEB_CHATTER = ["wikipedia encyclopedia homepage official welcome"]
