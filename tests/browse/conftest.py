@@ -7,8 +7,8 @@ from axe_playwright_python.sync_playwright import Axe
 
 from clustering.settings import TreeSettings
 from clustering.tree import Label, Reason, Topic, Tree
+from tests.trees.stored import store_build
 from topictree_site.library.models import Document, Folder
-from topictree_site.trees.publishing import store_build
 from topictree_site.workflows.importing.running import import_now
 
 OFFICE = [

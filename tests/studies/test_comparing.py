@@ -12,10 +12,10 @@ from sklearn import metrics
 
 from clustering.tree import LABELLERS, Label, Reason, Topic, Tree
 from tests.trees.conftest import notes
+from tests.trees.stored import store_build
 from topictree_site.studies.choices import tree_choices
 from topictree_site.studies.comparison.agreement import adjusted_rand_index, normalised_mutual_information, pairs_kept
 from topictree_site.studies.comparison.effort import effort
-from topictree_site.trees.publishing import store_build
 from topictree_site.workflows.binning import bin_documents
 from topictree_site.workflows.editing import rename_folder
 from topictree_site.workflows.rebuilding import rebuild_now

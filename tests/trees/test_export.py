@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from clustering.tree import Label, Topic, Tree
 from tests.trees.conftest import notes
+from tests.trees.stored import store_build
 from topictree_site.trees.export.names import Directory
 from topictree_site.trees.export.spreadsheet import as_csv
-from topictree_site.trees.publishing import store_build
 from topictree_site.workflows.importing.running import import_now
 from topictree_site.workflows.rebuilding import rebuild_now
 from topictree_site.workflows.restricting import restrict_folder

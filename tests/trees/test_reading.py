@@ -3,9 +3,9 @@ from django.contrib.auth.models import Group
 
 from clustering.tree import Label, Topic, Tree
 from tests.trees.conftest import notes
+from tests.trees.stored import store_build
 from topictree_site.library.models import Document
 from topictree_site.trees import reading
-from topictree_site.trees.publishing import store_build
 from topictree_site.trees.reading import TreeView
 from topictree_site.workflows.restricting import restrict_folder
 

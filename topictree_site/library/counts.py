@@ -1,7 +1,7 @@
 """Keeps each folder's number of documents by readership, so that no page has to count."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeAlias
 
@@ -24,11 +24,6 @@ _ADD = """
 def tally(documents: DocumentQuerySet) -> Counter[Place]:
     rows = documents.live().order_by().values_list("folder", "readership").annotate(Count("pk"))
     return Counter({(folder, readership): count for folder, readership, count in rows})
-
-
-def count_in(documents: Iterable[Document]) -> None:
-    """Counts new documents. Call it in the transaction that stores them."""
-    adjust(Counter((d.folder_id, d.readership_id) for d in documents if not d.binned_at))
 
 
 def adjust(changes: Mapping[Place, int]) -> None:

@@ -1,6 +1,6 @@
 """A build's life: begun, written, caught up with its documents, live."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.db.models import Max
@@ -8,16 +8,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from clustering.settings import TreeSettings
-from clustering.tree import Tree
 from topictree_site.library.errors import Refused
-from topictree_site.library.models import Collection
 from topictree_site.trees.bulk import locked
 from topictree_site.trees.filing import file_documents
 from topictree_site.trees.labelling import refresh_labels
 from topictree_site.trees.models import Build, BuildState
 from topictree_site.trees.overlay import apply_corrections, banned_words
 from topictree_site.trees.upkeep import follow, is_in_step
-from topictree_site.trees.writing import BuildWriter
 
 
 def begin_build(
@@ -82,13 +79,3 @@ def make_live(build: Build, progress: Callable[[float], None] = lambda _fraction
         own.update(is_live=True, retired_at=None, state=BuildState.READY)
         apply_corrections(build)
     build.refresh_from_db()
-
-
-def store_build(collection: Collection, trees: Mapping[int, Tree], settings: TreeSettings | None = None) -> Build:
-    """Makes trees that were built elsewhere live. They are given by readership."""
-    build = begin_build(collection.pk, settings or TreeSettings())
-    writer = BuildWriter(build)
-    for readership, tree in trees.items():
-        writer.write(readership, tree)
-    finish_build(build)
-    return build

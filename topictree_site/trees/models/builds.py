@@ -1,4 +1,4 @@
-"""Builds, and what people have corrected in them.
+"""Builds, their topics, and where their documents lie.
 
 A build's rows are written and deleted in bulk, so its foreign keys have no constraints and no
 cascades: `upkeep` follows the documents, and `pruning` deletes.
@@ -27,7 +27,7 @@ METHOD_NAMES = {
     "topological": _("Topological"),
 }
 
-_UNCHECKED: dict[str, Any] = {
+UNCHECKED: dict[str, Any] = {
     "on_delete": models.DO_NOTHING,
     "db_constraint": False,
     "db_index": False,
@@ -113,8 +113,8 @@ class Topic(models.Model):
     """A node of a build. It has no words of its own: those are in its facets."""
 
     id = models.BigIntegerField(primary_key=True)
-    build = models.ForeignKey(Build, related_name="topics", **_UNCHECKED)
-    parent = models.ForeignKey("self", null=True, related_name="children", **_UNCHECKED)
+    build = models.ForeignKey(Build, related_name="topics", **UNCHECKED)
+    parent = models.ForeignKey("self", null=True, related_name="children", **UNCHECKED)
     key = models.BigIntegerField()  # its identity, which lasts from build to build
     last = models.BigIntegerField()  # its subtree is the ids from its own to this one
     ancestors = models.JSONField(default=list)  # ids, the root first
@@ -145,8 +145,8 @@ class Facet(models.Model):
     is given other readers keeps its place and moves to another facet.
     """
 
-    topic = models.ForeignKey(Topic, related_name="facets", **_UNCHECKED)
-    readership = models.ForeignKey(Readership, related_name="+", **_UNCHECKED)
+    topic = models.ForeignKey(Topic, related_name="facets", **UNCHECKED)
+    readership = models.ForeignKey(Readership, related_name="+", **UNCHECKED)
     count = models.IntegerField(default=0)  # at any depth; a facet with none is not shown
     stale = models.BooleanField(default=False)  # waits to be labelled again
     turnover = models.IntegerField(db_default=0)  # documents that came, went or changed since it was labelled
@@ -190,11 +190,11 @@ _FOLLOWS_ANOTHER = ~models.Q(rank=0)
 class Placement(models.Model):
     """Where a document lies in a build."""
 
-    build = models.ForeignKey(Build, related_name="placements", **_UNCHECKED)
-    document = models.ForeignKey(Document, related_name="placements", **_UNCHECKED)
-    topic = models.ForeignKey(Topic, related_name="placements", **_UNCHECKED)
+    build = models.ForeignKey(Build, related_name="placements", **UNCHECKED)
+    document = models.ForeignKey(Document, related_name="placements", **UNCHECKED)
+    topic = models.ForeignKey(Topic, related_name="placements", **UNCHECKED)
     # The document's; null while it is in the bin, where it keeps its place.
-    readership = models.ForeignKey(Readership, null=True, related_name="+", **_UNCHECKED)
+    readership = models.ForeignKey(Readership, null=True, related_name="+", **UNCHECKED)
     dossier = models.BigIntegerField()  # shared by a proposed dossier, and its order in the topic
     rank = models.IntegerField(default=0)  # among versions of one date
     made_dossier = models.BigIntegerField(null=True)  # the people's dossier that it was placed with
@@ -239,85 +239,3 @@ class Embedding(models.Model):
     document = models.OneToOneField(Document, models.CASCADE, primary_key=True, related_name="+")
     digest = models.CharField(max_length=64)  # of the model's name and the text that was embedded
     vector = models.BinaryField()
-
-
-class Kind(models.TextChoices):
-    RENAME = "rename", _("Topic renamed")
-    PIN = "pin", _("Document pinned")
-    JOIN = "join", _("Dossiers joined")
-    SPLIT = "split", _("Dossier split")
-    NAME = "name", _("Dossier named")
-    BAN = "ban", _("Word banned")
-
-
-class CorrectionQuerySet(models.QuerySet["Correction"]):
-    def visible_to(self, user: Viewer) -> Self:
-        """Those whose documents and topic the user may read, and the user's own banned words."""
-        documents = Document.objects.visible_to(user)
-
-        def may_read(field: str) -> models.Q:
-            readable = models.Exists(documents.filter(pk=models.OuterRef(field)))
-            return models.Q(**{field: None}) | models.Q(readable)
-
-        corrections = self.filter(
-            may_read("document"),
-            may_read("other"),
-            models.Q(readership=None) | models.Q(readership__in=Readership.objects.visible_to(user)),
-            collection__in=Collection.objects.visible_to(user),
-        )
-        if user.is_superuser:
-            return corrections
-        # A word is often banned because it is secret.
-        return corrections.filter(~models.Q(kind=Kind.BAN) | models.Q(made_by=user.pk))
-
-
-class Correction(models.Model):
-    """One decision by a person. All are applied in order to every build that is made live."""
-
-    collection = models.ForeignKey(Collection, models.CASCADE, related_name="corrections")
-    kind = models.CharField(max_length=10, choices=Kind)
-    text = models.CharField(max_length=100, blank=True)  # the name, or the banned word
-    document = models.ForeignKey(Document, null=True, related_name="+", **_UNCHECKED)
-    other = models.ForeignKey(Document, null=True, related_name="+", **_UNCHECKED)  # joined with
-    topic_key = models.BigIntegerField(null=True)
-    topological = models.BooleanField(default=False)  # which tree that topic is in
-    readership = models.ForeignKey(Readership, models.CASCADE, null=True)  # who may see the name
-    made_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    made_at = models.DateTimeField(default=timezone.now)
-
-    objects = CorrectionQuerySet.as_manager()
-
-    class Meta:
-        ordering = ["pk"]
-
-
-class Rhythm(models.TextChoices):
-    NEVER = "never", _("Only when an admin asks")
-    DRIFT = "drift", _("When a tenth of the documents have changed")
-    DAILY = "daily", _("Daily, if anything has changed")
-    WEEKLY = "weekly", _("Weekly, if anything has changed")
-
-
-class Schedule(models.Model):
-    collection = models.OneToOneField(Collection, models.CASCADE, related_name="rebuild_schedule")
-    rhythm = models.CharField(_("rebuild"), max_length=10, choices=Rhythm, default=Rhythm.NEVER)
-    tried_at = models.DateTimeField(null=True)
-
-
-class Adoption(models.Model):
-    """An automatic tree that was made the manual one, with what is needed to undo that."""
-
-    collection = models.OneToOneField(Collection, models.CASCADE, related_name="adoption")
-    adopted_at = models.DateTimeField(default=timezone.now)
-    is_complete = models.BooleanField(default=False)
-    former_folder = models.BigIntegerField(null=True)  # holds the folders that it replaced
-    made_folders = models.JSONField(default=list)
-    case_files = models.JSONField(default=list)  # the dossiers that lay in a folder
-
-
-class AdoptedDocument(models.Model):
-    adoption = models.ForeignKey(Adoption, models.CASCADE, related_name="documents")
-    document_id = models.BigIntegerField()
-    old_folder = models.BigIntegerField()
-    new_folder = models.BigIntegerField()
-    was_moved_by_hand = models.BooleanField()

@@ -1,0 +1,47 @@
+from topictree_site.trees.models.adoptions import AdoptedDocument, Adoption
+from topictree_site.trees.models.builds import (
+    FILED_DOSSIERS,
+    LATE_RANK,
+    METHOD_NAMES,
+    NEWEST_FIRST,
+    SPLIT_DOSSIERS,
+    TOPIC_BLOCK,
+    Build,
+    BuildQuerySet,
+    BuildState,
+    Embedding,
+    Facet,
+    FacetQuerySet,
+    LateEdit,
+    Placement,
+    PlacementQuerySet,
+    Topic,
+)
+from topictree_site.trees.models.corrections import Correction, CorrectionQuerySet, Kind
+from topictree_site.trees.models.schedules import Rhythm, Schedule
+
+__all__ = [
+    "FILED_DOSSIERS",
+    "LATE_RANK",
+    "METHOD_NAMES",
+    "NEWEST_FIRST",
+    "SPLIT_DOSSIERS",
+    "TOPIC_BLOCK",
+    "AdoptedDocument",
+    "Adoption",
+    "Build",
+    "BuildQuerySet",
+    "BuildState",
+    "Correction",
+    "CorrectionQuerySet",
+    "Embedding",
+    "Facet",
+    "FacetQuerySet",
+    "Kind",
+    "LateEdit",
+    "Placement",
+    "PlacementQuerySet",
+    "Rhythm",
+    "Schedule",
+    "Topic",
+]
