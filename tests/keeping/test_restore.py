@@ -12,6 +12,7 @@ from django.core.management import CommandError, call_command
 from django.db import connections
 
 from tests.keeping.conftest import LATEST, Site, is_stored, unpack
+from tests.waiting import until
 from topictree_site.jobs.progress import Progress
 from topictree_site.library.errors import Refused
 from topictree_site.library.models import Collection, Discard, Document
@@ -161,3 +162,12 @@ def test_a_backup_that_was_copied_as_text_is_refused(tmp_path, old, new):
     (tmp_path / "site.tar").write_bytes(BACKUP.read_bytes().replace(old, new))
     with pytest.raises(Refused, match="damaged"):
         check(tmp_path / "site.tar", Progress())
+
+
+def test_a_killed_restore_leaves_the_site_as_it_was(tmp_path):
+    site = Site(unpack(LATEST, tmp_path / "data"))
+    before = site.database.read_bytes()
+    with site.start("restore", BACKUP, "--replace") as restore:
+        until(lambda: restore.poll() is not None or any(site.folder.glob("*.restoring/*.sqlite3")))
+        restore.kill()
+    assert restore.returncode < 0 and site.database.read_bytes() == before

@@ -70,7 +70,7 @@ def test_a_later_release_migrates_a_backup_of_this_one(tmp_path, later_release):
     site.run("restore", LATEST / "backup.tar")
     assert ask(site.database, "SELECT MIN(name) FROM library_collection") == ["Handbook (migrated)"]
     assert ask(site.database, "SELECT DISTINCT shelf FROM library_document") == [7]
-    assert ask(site.database, "SELECT COUNT(*) FROM library_search('walnut')") == [1]
+    assert ask(site.database, "SELECT COUNT(*) FROM library_search('walnut*')") == [1]
     assert site.database.stat().st_mode & 0o777 == 0o600
 
 

@@ -15,7 +15,8 @@ from topictree_site.jobs.running import cancel, enqueue
 from topictree_site.library import log
 from topictree_site.library.models import Collection, Document, Dossier, Erasure, User, Version
 from topictree_site.library.originals import discard_unused
-from topictree_site.library.search import compact_index, unindex_documents
+from topictree_site.library.search import unindex_documents
+from topictree_site.library.search.compacting import compact_index
 from topictree_site.library.turns import bulk_turn
 from topictree_site.trees.pruning import delete_builds
 from topictree_site.workflows.filing import documents_changed

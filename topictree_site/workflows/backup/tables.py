@@ -74,6 +74,7 @@ def dump(table: Table) -> Iterator[tuple[bytes, int]]:
 
 def stream(query: str) -> Iterator[Sequence[Any]]:
     """A row at a time, however large the table."""
+    connection.ensure_connection()
     with connection.wrap_database_errors, closing(connection.connection.cursor()) as cursor:
         if connection.vendor == "sqlite":
             yield from cursor.execute(query)
