@@ -99,5 +99,6 @@ def _start(arguments: Sequence[str], descriptors: Sequence[int]) -> subprocess.P
         env=os.environ | {"TOPICTREE_DATA": str(settings.DATA_DIR)},
         stdin=subprocess.DEVNULL,
         pass_fds=descriptors,
-        start_new_session=True,  # Ctrl-C reaches the server alone, which then stops them in order
+        # Ctrl-C reaches the server alone. In a session of their own, Linux would ignore their niceness.
+        process_group=0,
     )
