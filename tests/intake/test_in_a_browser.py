@@ -60,13 +60,13 @@ def test_an_admin_adds_a_drive_and_imports_it_again(page_of, admin, reader, coll
 
 
 def test_files_that_the_browser_cannot_read_are_named_and_stop_nothing(page_of, editor, collection, worker, drive):
-    samples.write(drive, {"good.txt": "One", "gone.txt": "Two", "back\\slash.txt": "Three"})
+    samples.write(drive, {"good.txt": "One", "gone.txt": "Two", "in Latin-1 \udcfc.txt": "Three"})
     page = page_of(editor)
     page.goto(reverse("upload", args=[collection.pk]))
     drop(page, drive)
     trouble = page.locator("[data-trouble]")
     expect(page.locator("[data-count]")).to_have_text("2")
-    expect(trouble).to_contain_text("slash.txt")
+    expect(trouble).to_contain_text("Left out: drive/")
     (drive / "gone.txt").unlink()
     page.get_by_role("button", name="Upload", exact=True).click()
     expect(trouble).to_contain_text("Left out: drive/gone.txt")

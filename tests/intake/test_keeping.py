@@ -8,6 +8,7 @@ import zipfile
 from functools import partial
 
 import pytest
+from django.urls import reverse
 
 from tests.intake import samples
 from tests.intake.test_importing import counts, original, stored
@@ -78,3 +79,20 @@ def test_ids_and_folders_of_any_length_are_stored_once(collection, drive):
     source = samples.write(drive, {"a.jsonl": text}) / "a.jsonl"
     assert [counts(import_now(collection, source)) for _ in range(2)] == [{"added": 2}, {"unchanged": 2}]
     assert Document.objects.count() == 2
+
+
+def test_locked_and_scanned_pdfs_can_be_downloaded_and_say_why_they_have_no_text(
+    take_in, reader, client_of, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("PATH", str(tmp_path))  # no Tesseract
+    files = {
+        "locked.pdf": (samples.pdf(password="secret"), "needs a password"),
+        "guarded.pdf": (samples.pdf(password="", owner_password="secret"), "harbour authority"),
+        "scan.pdf": (samples.scan("Text", "PDF", title="Lease", author="Bo Li"), "Install Tesseract"),
+    }
+    take_in({name: data for name, (data, _) in files.items()})
+    client = client_of(reader)
+    for name, (data, shown) in files.items():
+        assert shown in client.get(reverse("document", args=[stored(name).pk]), follow=True).text
+        assert client.get(reverse("download", args=[stored(name).pk])).getvalue() == data
+    assert (stored("scan.pdf").title, stored("scan.pdf").authors) == ("Lease", ["Bo Li"])

@@ -38,6 +38,11 @@ def test_the_same_name_again_is_a_new_version_and_nothing_stays_staged(transacti
     assert not StagedFile.objects.exists() and not list(settings.MEDIA_ROOT.glob("uploads/*"))
 
 
+def test_names_that_differ_only_in_spaces_are_two_documents(upload):
+    upload({"offer v2.txt": b"one", "offer  v2.txt": b"two"})
+    assert sorted(Document.objects.values_list("text__content", flat=True)) == ["one", "two"]
+
+
 def test_a_zip_is_unpacked_into_the_folder_and_a_broken_one_is_kept(upload):
     upload({"all.zip": samples.archive({"HR/leave.txt": "Leave", "Thumbs.db": "x"})})
     assert Document.objects.get().folder.name == "HR"

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -78,7 +77,7 @@ def read_list(
 
 
 def claims_in_memory() -> Callable[[str], int]:
-    counts: Counter[str] = Counter()
+    counts: dict[str, int] = {}
 
     def claim(name: str) -> int:
         count = counts[name] = counts.get(name, 0) + 1

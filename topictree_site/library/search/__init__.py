@@ -5,7 +5,6 @@ so restricting or binning a document needs no change here.
 """
 
 from topictree_site.library.search.index import (
-    compact_index,
     create_index,
     drop_index,
     index_documents,
@@ -13,7 +12,6 @@ from topictree_site.library.search.index import (
 )
 
 __all__ = [
-    "compact_index",
     "create_index",
     "drop_index",
     "index_documents",

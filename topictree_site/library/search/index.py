@@ -65,11 +65,6 @@ def unindex_documents(ids: Iterable[int]) -> None:
             cursor.execute(f"DELETE FROM library_search WHERE {backend().KEY} IN ({marks})", batch)
 
 
-def compact_index() -> None:
-    """Rewrites the index, so that no word of an erased document stays in the database's file."""
-    _execute(backend().COMPACT)
-
-
 def _execute(statements: Iterable[str]) -> None:
     with _connection().cursor() as cursor:
         for statement in statements:

@@ -9,6 +9,7 @@ from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
+from django.db import connection
 from django.utils.translation import gettext as _
 
 from topictree_site.library.batches import batches
@@ -27,8 +28,10 @@ from topictree_site.workflows.importing.sharing import ROUND_SECONDS, Sharing
 from topictree_site.workflows.importing.staging import LocalCopies
 
 BATCH_SECONDS = 2.0  # so that slow files show up, and are safe, as they are read
+_TABLE = SourceFile._meta.db_table
+_RECALL = f"SELECT path_digest, stamp, has_parts FROM {_TABLE} WHERE source_id = %s AND path_digest IN"
 _REMEMBER = f"""
-    INSERT INTO {SourceFile._meta.db_table} (source_id, path_digest, stamp, has_parts) VALUES (%s, %s, %s, %s)
+    INSERT INTO {_TABLE} (source_id, path_digest, stamp, has_parts) VALUES (%s, %s, %s, %s)
     ON CONFLICT (source_id, path_digest) DO UPDATE SET stamp = excluded.stamp, has_parts = excluded.has_parts"""
 
 _FileRow = tuple[int, str, str, bool]
@@ -78,14 +81,11 @@ class FileImporter(Importer):
             if problem.cause == "inaccessible":  # what cannot be seen is not gone
                 self.ledger.note_listed([(problem.where, True)])
 
-        files = SourceFile.objects.filter(source=self.source)
-        any_known = files.exists()
         listed = 0
         for batch in batches(list_entries(path, note, self.count_litter, list(map(str, own_folders())))):
             by_digest = {_digest(entry.path): entry for entry in batch}
-            rows = files.filter(path_digest__in=by_digest) if any_known else files.none()
             unchanged = set()
-            for digest, stamp, has_parts in rows.values_list("path_digest", "stamp", "has_parts"):
+            for digest, stamp, has_parts in self._known_files(list(by_digest)):
                 entry = by_digest[digest]
                 if stamp == entry.stamp:
                     unchanged.add(entry.path)
@@ -96,15 +96,21 @@ class FileImporter(Importer):
             listed += len(batch)
             self.progress(_("Looking for files"), 0, f"{listed:,}")
 
+    def _known_files(self, digests: list[str]) -> list[tuple[str, str, bool]]:
+        # The ORM would take longer over so many values than the database does.
+        marks = ", ".join(["%s"] * len(digests))
+        with connection.cursor() as cursor:
+            cursor.execute(f"{_RECALL} ({marks})", [self.source.pk, *digests])
+            return cursor.fetchall()
+
     def _compare_stored(self) -> None:
         """Counts the documents of unchanged files, and awaits the others."""
-        fields = ("source_id", "gone_at", "problem", "source_path", "original", "filename", "readership")
-        for rows in self._stored(*fields):
+        for rows in self._stored("source_id", "gone_at", "problem", "source_path"):
             unchanged = self.ledger.unchanged_files([row[1] for row in rows])
-            awaited, missing, misdirected = [], [], []
-            for pk, key, gone_at, problem, source_path, *about in rows:
+            awaited, missing, misdirected = {}, [], []
+            for pk, key, gone_at, problem, source_path in rows:
                 if not unchanged.get(key):
-                    awaited.append(Awaited._make([pk, *about, key not in unchanged]))
+                    awaited[pk] = key not in unchanged
                     missing += [key] if key not in unchanged and not gone_at else []
                 elif not gone_at:
                     self.report.unchanged += 1
@@ -112,7 +118,8 @@ class FileImporter(Importer):
                         misdirected.append((self.store.destination.source_path(key), pk))
                     if problem:
                         self.store.note_message(key, problem, "", pk)
-            self.ledger.expect(awaited)
+            about = Document.objects.filter(pk__in=awaited).values_list("pk", "original", "filename", "readership")
+            self.ledger.expect(Awaited._make([*row, awaited[row[0]]]) for row in about)
             self._forget(missing)
             update_rows(Document, ["source_path"], misdirected)
 

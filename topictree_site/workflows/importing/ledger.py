@@ -57,12 +57,8 @@ class Ledger:
         found: dict[str, bool] = {}
         holders = {key: key for key in keys}
         while holders:
-            states = dict(
-                self._db.execute(
-                    "SELECT * FROM listed WHERE path IN (SELECT value FROM json_each(?))",
-                    [orjson.dumps(list(holders.values())).decode()],
-                )
-            )
+            query = "SELECT value, unchanged FROM json_each(?) CROSS JOIN listed ON listed.path = value"
+            states = dict(self._db.execute(query, [orjson.dumps(list(holders.values())).decode()]))
             found |= {key: bool(states[path]) for key, path in holders.items() if path in states}
             holders = {key: path.rpartition("/")[0] for key, path in holders.items() if path and path not in states}
         return found

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from topictree_site.jobs.models import ACTIVE_STATES, Job
 from topictree_site.library.models import Collection, Document, Folder, User
 from topictree_site.readers.dates import DAY_FIRST, MONTH_FIRST
+from topictree_site.readers.fields import clean_path
 
 
 class Schedule(models.IntegerChoices):
@@ -165,3 +166,8 @@ class StagedFile(models.Model):
     size = models.BigIntegerField()
     storage_name = models.CharField(max_length=100)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def tidy_path(self) -> str:
+        """Two files can have the same one, if their names differ only in spaces or in how accents are coded."""
+        return clean_path(self.path) or "_"

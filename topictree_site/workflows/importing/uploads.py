@@ -24,10 +24,9 @@ from topictree_site.library.errors import Refused
 from topictree_site.library.models import Folder, User
 from topictree_site.library.originals import discard_files, settle_files
 from topictree_site.readers.entries import Entry, is_litter, list_members
-from topictree_site.readers.fields import clean_path
 from topictree_site.readers.limits import expansion_allowance
 from topictree_site.readers.problems import Unreadable
-from topictree_site.readers.sources import JSON_LINES_ENDINGS, TABLE_ENDINGS
+from topictree_site.readers.sources import JSON_LINES_ENDINGS, TABLE_ENDINGS, claims_in_memory, unique
 from topictree_site.workflows.importing.destinations import UploadDestination
 from topictree_site.workflows.importing.files import FileImporter
 from topictree_site.workflows.importing.lists import ListImporter
@@ -40,7 +39,7 @@ ABANDONED_AFTER = timedelta(days=1)
 
 def stage(user: User, batch: UUID, file: File, path: str = "", modified: float = 0) -> None:
     """Keeps one file of an upload. Staging the same path again replaces it."""
-    path = clean_path(path or file.name or "") or "_"
+    path = (path or file.name or "").replace("\0", "").encode(errors="replace").decode()
     _discard(StagedFile.objects.filter(batch=batch, user=user, path=path))
     # The row comes first, so that a file that was cut short is found and cleaned up.
     name = FOLDER + uuid4().hex
@@ -59,7 +58,7 @@ def start_upload(user: User, batch: UUID, folder: Folder, *, as_list: bool = Fal
 
 
 def _start(user: User, files: QuerySet[StagedFile], folder: Folder, as_list: bool, date_order: str) -> Report:
-    paths = list(files.values_list("path", flat=True)[:2])
+    paths = [file.tidy_path for file in files[:2]]
     if not paths:
         raise Refused(_("Choose at least one file."))
     only = paths[0].lower() if len(paths) == 1 else ""
@@ -112,7 +111,7 @@ def discard_abandoned() -> None:
 def _import_list(importer: ListImporter, file: StagedFile) -> None:
     with closing(LocalCopies()) as copies, tempfile.TemporaryDirectory() as scratch:
         # Readers of lists go by the file's name.
-        named = Path(scratch, file.path.rpartition("/")[2][-60:])
+        named = Path(scratch, file.tidy_path.rpartition("/")[2][-60:])
         named.symlink_to(copies.path_of(file.storage_name))
         importer.import_list(named)
 
@@ -120,7 +119,7 @@ def _import_list(importer: ListImporter, file: StagedFile) -> None:
 def _members(importer: FileImporter, files: QuerySet[StagedFile]) -> list[Entry]:
     """A ZIP file that comes alone is unpacked into the folder. If it cannot be opened, it is kept like any file."""
     only, *others = files[:2]
-    if others or not only.path.lower().endswith(".zip"):
+    if others or not only.tidy_path.lower().endswith(".zip"):
         return []
     try:
         members = list_members(
@@ -132,12 +131,14 @@ def _members(importer: FileImporter, files: QuerySet[StagedFile]) -> list[Entry]
 
 
 def _entries(importer: FileImporter, files: QuerySet[StagedFile]) -> Iterator[Entry]:
-    for file in files.order_by("pk").iterator():
-        folder, _slash, name = file.path.rpartition("/")
-        if any(map(is_litter, file.path.split("/"))):
+    claim = claims_in_memory()
+    for file in files.order_by("path").iterator():
+        path = file.tidy_path
+        folder, _slash, name = path.rpartition("/")
+        if any(map(is_litter, path.split("/"))):
             importer.count_litter()
         else:
-            yield Entry(file.path, folder, name, file.storage_name, file.size, "", file.modified)
+            yield Entry(unique(path, claim), folder, name, file.storage_name, file.size, "", file.modified)
 
 
 def _staged(batch: UUID, user_id: int) -> QuerySet[StagedFile]:
