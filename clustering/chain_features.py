@@ -134,7 +134,7 @@ class Layout:
         scales = 1 / np.sqrt(degrees + _DAMPING * degrees.mean())
         graph = links - np.outer(shares * degrees.sum(), shares)
         graph *= np.outer(scales, scales)
-        values, axes = _leading(graph, dimensions)
+        values, axes = _leading(graph, dimensions, exactly=even)
         values, axes = values[values > 1e-5], axes[:, values > 1e-5]
         axes *= values ** (EVEN_SHARPNESS if even else SHARPNESS)
         points = unit_rows(axes * (degrees > 0)[:, None])
@@ -146,9 +146,12 @@ class Layout:
         return unit_rows(self.features.project(rows, self.features.vectors.T @ self.bearings))
 
 
-def _leading(graph: Floats, count: int) -> tuple[Floats, Floats]:
-    """The largest eigenvalues of a symmetric matrix whose spectrum is within ±1, and their vectors as columns."""
-    if len(graph) <= _ROWS_TO_ITERATE * count:
+def _leading(graph: Floats, count: int, *, exactly: bool) -> tuple[Floats, Floats]:
+    """The largest eigenvalues of a symmetric matrix whose spectrum is within ±1, and their vectors as columns.
+
+    Iterating blurs the last of them. Subjects show in the first, but even parts need them all.
+    """
+    if exactly or len(graph) <= _ROWS_TO_ITERATE * count:
         return linalg.eigh(graph, subset_by_index=(max(0, len(graph) - count), len(graph) - 1), check_finite=False)
     # The rows are in an order of their own, so a fixed start is as good as a seeded one.
     basis = np.random.default_rng(0).random((len(graph), count + 4), np.float32) - 0.5
