@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from tests.intake import samples
 from topictree_site.jobs.models import Job, State
+from topictree_site.jobs.running import execute
 from topictree_site.library.models import Document, Folder
 from topictree_site.workflows.importing.models import Report, Source, StagedFile
-from topictree_site.workflows.importing.uploads import discard_abandoned, stage
+from topictree_site.workflows.importing.uploads import discard_abandoned, stage, start_upload
 from topictree_site.workflows.restricting import restrict_folder
 
 
@@ -36,6 +37,18 @@ def test_the_same_name_again_is_a_new_version_and_nothing_stays_staged(transacti
     assert Document.objects.get(title="a").versions.get().content == "one"
     assert Document.objects.count() == 3
     assert not StagedFile.objects.exists() and not list(settings.MEDIA_ROOT.glob("uploads/*"))
+
+
+def test_an_upload_waits_while_its_storage_is_away(editor, collection, settings, tmp_path):
+    batch = uuid4()
+    stage(editor, batch, SimpleUploadedFile("rota.txt", b"Who cleans the kitchen"), "rota.txt")
+    job = start_upload(editor, batch, collection.root).job
+    settings.MEDIA_ROOT.rename(away := settings.MEDIA_ROOT.with_name("away"))
+    execute(job.pk)
+    assert Job.objects.active().filter(pk=job.pk).exists() and not Document.objects.exists()
+    away.rename(settings.MEDIA_ROOT)
+    execute(job.pk)
+    assert Document.objects.get().text.content == "Who cleans the kitchen"
 
 
 def test_names_that_differ_only_in_spaces_are_two_documents(upload):

@@ -81,6 +81,17 @@ def test_a_lost_original_is_reported_and_the_rest_is_saved(drive, tmp_path):
     assert raised.value.returncode == 3 and check(tmp_path / "site.tar", Progress())
 
 
+def test_a_backup_that_lacks_an_original_never_replaces_one_that_has_it(drive, tmp_path):
+    document, file = drive(rota="Who cleans the kitchen"), tmp_path / "site.tar"
+    call_command("backup", file)
+    whole = file.read_bytes()
+    default_storage.delete(storage_name(document.original))
+    with pytest.raises(CommandError, match="missing or damaged"):
+        call_command("backup", file, "--replace")
+    assert file.read_bytes() == whole
+    assert check(tmp_path / "site.tar.incomplete", Progress())
+
+
 def test_a_key_from_the_environment_is_not_written_into_it(transactional_db, tmp_path, monkeypatch, settings):
     monkeypatch.setenv("TOPICTREE_SECRET_KEY", settings.SECRET_KEY)
     call_command("backup", tmp_path / "site.tar")

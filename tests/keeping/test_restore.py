@@ -108,6 +108,15 @@ def test_what_is_no_backup_or_from_a_newer_release_is_refused(db, tmp_path):
             call_command("restore", file, "--check")
 
 
+def test_another_programs_database_is_never_replaced(tmp_path):
+    site = Site(tmp_path)
+    with closing(sqlite3.connect(site.database)) as database:
+        database.execute("CREATE TABLE invoices (amount)")
+    assert "has the table invoices" in site.run("restore", BACKUP, "--replace", status=1)
+    with closing(sqlite3.connect(site.database)) as database:
+        assert database.execute("SELECT name FROM sqlite_master").fetchall() == [("invoices",)]
+
+
 def rows_of(database):
     """As SQLite has them, but for the spelling of JSON."""
     with closing(sqlite3.connect(database)) as opened:

@@ -129,7 +129,12 @@ def _numbers(release: str) -> list[int]:
 def _has_data() -> bool:
     """A site that was only started has none: just its first admin, who has never signed in."""
     try:
-        if User._meta.db_table not in connection.introspection.table_names():
+        tables = set(connection.introspection.table_names())
+        if User._meta.db_table not in tables:
+            # Some of our own tables are there if the first migration was cut short.
+            if foreign := tables - {"django_migrations", *connection.introspection.django_table_names()}:
+                message = _("The database %(name)s is another program's: it has the table %(table)s. Use an empty one.")
+                raise Refused(message % {"name": connection.settings_dict["NAME"], "table": min(foreign)})
             return False
         people = User.objects.exclude(username="admin", last_login=None, password__startswith="!")
         return people.exists() or Collection.objects.exists() or Group.objects.exists()

@@ -36,6 +36,7 @@ class Summary:
     rows: Counter[str] = field(default_factory=Counter)  # by table
     files: int = 0
     faulty: int = 0  # originals that were missing from the storage or damaged there
+    path: Path | None = None
 
     @property
     def documents(self) -> int:
@@ -44,14 +45,19 @@ class Summary:
 
 def back_up_to(path: Path, progress: Progress, *, replace: bool = False) -> Summary:
     path = path.resolve()
-    if path.exists() and not (path.is_file() and path.stat().st_size == 0):
+    has_earlier = path.exists() and not (path.is_file() and path.stat().st_size == 0)
+    if has_earlier:
         if not (path.is_file() and is_backup(path)):
             raise Refused(_("%(path)s exists and is not a backup. Choose another file name.") % {"path": path})
         if not replace:
             raise Refused(_("%(path)s exists already. Choose another name, or add --replace.") % {"path": path})
     path.parent.mkdir(parents=True, exist_ok=True)
-    with written_whole(path) as draft:
-        return back_up(draft, progress)
+    # The earlier backup may hold the last copy of an original that the storage has lost.
+    first = path.with_name(path.name + ".incomplete") if has_earlier else path
+    with written_whole(first) as draft:
+        summary = back_up(draft, progress)
+    summary.path = first if summary.faulty else first.replace(path)
+    return summary
 
 
 def back_up(output: IO[bytes], progress: Progress) -> Summary:
@@ -128,6 +134,6 @@ def _fetch(name: str) -> tuple[str, File | None]:
     try:
         file = default_storage.open(name)
         file.seek(0)  # a remote storage downloads it now
-    except FileNotFoundError:
+    except (FileNotFoundError, PermissionError):
         return name, None
     return name, file

@@ -145,9 +145,10 @@ class FileImporter(Importer):
             self.report.skipped += litter
             is_full = False
             if arrival:
-                if self.source.is_upload and arrival.record.problem == "no_room":
-                    # No later import would bring it, so the job waits for room.
-                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+                if self.source.is_upload and arrival.record.problem in PASSING_CAUSES:
+                    # No later import would bring it, so the job waits for room, or for the storage to be back.
+                    code = errno.ENOSPC if arrival.record.problem == "no_room" else errno.ESTALE
+                    raise OSError(code, os.strerror(code))
                 arrival.record.id = unique(arrival.record.id, self.ledger.claim)
                 is_full = self._gather(arrival)
                 if arrival.record.problem in PASSING_CAUSES:

@@ -31,7 +31,7 @@ class Command(BaseCommand):
         if not is_piped:
             line = _("Backed up to %(path)s. Documents: %(documents)s. Files: %(files)s.")
             counts = {"documents": f"{summary.documents:,}", "files": f"{summary.files:,}"}
-            self.stdout.write(line % {"path": options["file"], **counts})
+            self.stdout.write(line % {"path": summary.path, **counts})
         if summary.faulty:
             warning = _(
                 "The backup was made, but originals are missing or damaged in the storage: %(count)d. "
