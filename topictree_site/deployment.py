@@ -78,6 +78,7 @@ def storage_at(place: str) -> dict[str, Any]:
         require_extra("s3", "storages", "TOPICTREE_FILES")
         from botocore.config import Config
 
+        retries = {"mode": "standard", "total_max_attempts": 3}
         return {
             "BACKEND": "storages.backends.s3.S3Storage",
             "OPTIONS": {
@@ -85,7 +86,7 @@ def storage_at(place: str) -> dict[str, Any]:
                 "location": bucket.path.strip("/"),
                 "max_memory_size": 2**23,  # a larger download goes through a temporary file
                 # A page should not wait minutes for a bucket that is away; a job is tried again anyway.
-                "client_config": Config(connect_timeout=5, retries={"mode": "standard", "total_max_attempts": 3}),
+                "client_config": Config(connect_timeout=5, read_timeout=20, retries=retries),
             },
         }
     if place and not Path(place).is_absolute():

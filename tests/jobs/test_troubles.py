@@ -70,6 +70,7 @@ def test_a_bucket_that_is_away_will_come_back_and_a_missing_file_will_not(s3):
         (psycopg.errors.DeadlockDetected(), "database is busy"),
         (psycopg.errors.ProgramLimitExceeded(), ""),
         (OSError(errno.EDQUOT, "Disk quota exceeded"), "disk is full"),
+        (OSError(errno.ESTALE, "Stale file handle"), "storage of files"),
         (FileNotFoundError(errno.ENOENT, "No such file"), ""),
     ],
 )

@@ -60,6 +60,6 @@ def test_what_is_done_on_one_machine_is_there_on_the_other(machines, redis, tmp_
     assert Build.objects.filter(is_live=True).count() == 1
 
     assert Redis.from_url(redis.url).zcard("rq:finished:default")
-    assert all(one.health()["checks"][name] for name in ("database", "files", "queue", "workers"))
+    until(lambda: all(one.health()["checks"][name] for name in ("database", "files", "queue", "workers")))
     assert [path for machine in machines for path in machine.data.rglob("*")] == []
     assert all("Traceback" not in machine.log for machine in machines)

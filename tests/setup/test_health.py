@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -33,6 +35,14 @@ def test_it_misses_the_originals(failing, sample_drive):
     Document.objects.update(original="ab" * 32)
     assert "files" in failing()
     default_storage.save(storage_name("ab" * 32), ContentFile(b"here"))
+    assert "files" not in failing()
+
+
+def test_it_answers_while_the_storage_hangs(failing, monkeypatch):
+    released, calls = threading.Event(), []
+    monkeypatch.setattr(default_storage, "exists", lambda name: calls.append(name) or released.wait(60))
+    assert "files" in failing() and "files" in failing() and len(calls) == 1
+    released.set()
     assert "files" not in failing()
 
 

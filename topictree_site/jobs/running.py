@@ -9,6 +9,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import Any, NotRequired, TypedDict, Unpack
@@ -101,7 +102,8 @@ def execute_forgotten_job() -> bool:
 
 @task()
 def run_job(job_id: int) -> None:
-    execute(job_id)
+    with suppress(SystemExit):  # the worker knows that it is to stop; the queue would log a failure
+        execute(job_id)
 
 
 def _describe(function: Callable[..., Any], arguments: Mapping[str, Any], about: About) -> Job:

@@ -49,6 +49,8 @@ def _is_database_away(error: BaseException) -> bool:
 
 
 def _is_storage_away(error: BaseException) -> bool:
+    if getattr(error, "errno", None) in (errno.ESTALE, errno.ENOTCONN, errno.EHOSTDOWN):  # a share has dropped
+        return True
     if not (boto := sys.modules.get("botocore.exceptions")):
         return False
     if isinstance(error, boto.ClientError):

@@ -39,7 +39,7 @@ def work() -> None:
     threading.Thread(target=_watch, args=(stop,), daemon=True).start()
     queue, messages, table = open_queue(), _Service("take messages from the queue"), _Service("look for waiting jobs")
     look_at = 0.0
-    while not stop.is_set():  # the queues swallow the SystemExit
+    while not stop.is_set():
         was_busy = False
         with messages.used():
             if queue.has_messages():

@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 import sys
+import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -29,8 +30,32 @@ PATHS = ("/health/", "/health")
 REMEMBERED_SECONDS = 2  # anybody may ask, so asking often must cost nothing
 LEAST_FREE_BYTES = 2**28
 WORKERS_SILENCE = timedelta(minutes=3)  # each minute one of them runs the schedules
+SECONDS_TO_ANSWER = 1
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+class _Probe:
+    """Asks something that may hang, as a bucket or a share does, without holding up the request."""
+
+    def __init__(self) -> None:
+        self._thread: threading.Thread | None = None
+        self._turn = threading.Lock()
+        self._answer = False
+
+    def ask(self, question: Callable[[], bool]) -> bool:
+        def note_answer() -> None:
+            self._answer = _passes(question)
+
+        with self._turn:
+            if not (self._thread and self._thread.is_alive()):
+                self._thread = threading.Thread(target=note_answer, daemon=True)
+                self._thread.start()
+        self._thread.join(SECONDS_TO_ANSWER)
+        return self._answer and not self._thread.is_alive()
+
+
+_disk, _storage = _Probe(), _Probe()
 
 
 def health_middleware(get_response: Handler) -> Handler:
@@ -61,7 +86,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 def _checks(_moment: int) -> dict[str, bool]:
     return {
         "database": _passes(Tick.objects.exists, for_its_answer=False),
-        "disk": _passes(_has_room),
+        "disk": _disk.ask(_has_room),
         "files": _passes(_finds_an_original),
         "queue": _passes(lambda: open_queue().has_messages(), for_its_answer=False),
         "workers": _passes(Tick.objects.filter(at__gt=timezone.now() - WORKERS_SILENCE).exists),
@@ -84,4 +109,4 @@ def _has_room() -> bool:
 def _finds_an_original() -> bool:
     """A machine that was given another folder or bucket than the others does not."""
     digest = Document.objects.filter(original__gt="").order_by("original").values_list("original", flat=True).first()
-    return default_storage.exists(storage_name(digest or "none")) or not digest
+    return _storage.ask(lambda: default_storage.exists(storage_name(digest or "none")) or not digest)
