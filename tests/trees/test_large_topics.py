@@ -42,7 +42,7 @@ def test_a_word_of_one_document_leaves_a_large_topic_with_it(office, admin, face
     settled(editing.edit_document, admin, secret, title="Heron")
     planted = {
         "labels": {"se": ["Payroll", ["Heron"]]},
-        "explanation": [["content", "heron", 1 / 20]],
+        "explanation": [["content", "heron", 0.5]],
         "profile": {"en heron": 1.0},
     }
     Facet.objects.filter(pk=facet_of(staying).pk).update(**{field: planted[field]})
@@ -51,6 +51,14 @@ def test_a_word_of_one_document_leaves_a_large_topic_with_it(office, admin, face
     else:
         editing.edit_document(admin, secret, title="Payroll")
     assert "heron" not in str(getattr(facet_of(staying), field)).lower()
+
+
+def test_a_profile_keeps_its_chinese_words(office, admin, facet_of, settled):
+    leaving, staying = office["payroll"][:2]
+    settled(editing.edit_document, admin, staying, title="请提交本月的差旅报销单")
+    Facet.objects.filter(pk=facet_of(staying).pk).update(profile={"en 报销": 1.0, "en 停机": 1.0})
+    binning.bin_documents(admin, [leaving])
+    assert facet_of(staying).profile == {"en 报销": 1.0}
 
 
 def test_a_word_that_only_another_topic_has_does_not_keep_a_label(office, admin, facet_of):

@@ -14,7 +14,7 @@ from topictree_site.trees.filing import file_documents
 from topictree_site.trees.labelling import refresh_labels
 from topictree_site.trees.models import Build, BuildState
 from topictree_site.trees.overlay import apply_corrections, banned_words
-from topictree_site.trees.upkeep import follow, is_in_step
+from topictree_site.trees.upkeep import follow, out_of_step
 
 
 def begin_build(
@@ -61,9 +61,9 @@ def finish_build(build: Build, progress: Callable[[float], None] = lambda _fract
 def make_live(build: Build, progress: Callable[[float], None] = lambda _fraction: None) -> None:
     """Brings a build up to date, then puts it in the live one's place in one short transaction."""
     build.retired_at = None
-    if not is_in_step(build):
+    if changed := out_of_step(build):
         with locked(build.collection_id):
-            follow(build)
+            follow(build, changed)
     file_documents(build, progress=progress)
     with locked(build.collection_id):
         apply_corrections(build)

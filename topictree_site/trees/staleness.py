@@ -5,13 +5,15 @@ words, as far as the search index finds them in the documents that remain.
 """
 
 from collections.abc import Iterable, Mapping
+from itertools import compress
 
 from django.db.models import F
 
 from topictree_site.library.models import Document
 from topictree_site.library.search.finding import count_matches
 from topictree_site.library.search.query import Query
-from topictree_site.library.search.terms import Clause, without_accents
+from topictree_site.library.search.terms import Clause, index_language
+from topictree_site.library.search.terms import _spelled as spelled
 from topictree_site.trees.bulk import execute_many, to_json, update_rows
 from topictree_site.trees.facets import Place, summed_upwards
 from topictree_site.trees.models import Build, Facet
@@ -36,8 +38,8 @@ def note_turnover(build: Build, changes: Mapping[Place, int]) -> None:
             facet.turnover += change
             if facet.turnover <= SLIGHT_SHARE * facet.count:
                 slight.append(facet)
-    kept = [facet for facet in slight[:_MOST_CHECKED] if _is_label_attested(build, facet)]
-    _drop_unattested_words(kept)
+    kept = [facet for facet in slight[:_MOST_CHECKED] if _keep_attested_words(build, facet)]
+    _save_with_attested_profiles(kept)
     for facet in kept:
         del totals[facet.topic_id, facet.readership_id]
     mark_stale(build, totals)
@@ -49,34 +51,39 @@ def mark_stale(build: Build, places: Mapping[Place, int]) -> None:
     Build.objects.filter(pk=build.pk).update(revision=F("revision") + 1)
 
 
-def _is_label_attested(build: Build, facet: Facet) -> bool:
+def _keep_attested_words(build: Build, facet: Facet) -> bool:
+    """Drops the reasons that none of its documents gives. False if the same goes for a part of a label."""
     members = Document.objects.filter(
         placements__build=build,
         placements__readership=facet.readership_id,
         placements__topic__gte=facet.topic_id,
         placements__topic__lte=facet.topic.last,
     )
-    parts = {part for name, terms in facet.labels.values() for part in (name, *terms) if part}
-    questions = [Query(text=part).text_clauses() for part in parts]
-    return all(questions) and all(count_matches(members, questions, 1))
+    parts = {part for name, further in facet.labels.values() for part in (name, *further) if part}
+    texts = parts | {f'"{element}"' for _attribute, element, _share in facet.explanation}
+    questions = {text: clauses for text in texts if (clauses := Query(text=text).text_clauses())}
+    attested = set(compress(questions, count_matches(members, list(questions.values()), 1)))
+    facet.explanation = [reason for reason in facet.explanation if f'"{reason[1]}"' in attested]
+    return parts <= attested
 
 
-def _drop_unattested_words(facets: list[Facet]) -> None:
-    """Of the explanations, what only the documents that left may have had; of the profiles, what no other has."""
+def _save_with_attested_profiles(facets: list[Facet]) -> None:
+    """Nobody sees a profile, so it is enough that some document of the readership has each term."""
     rows = []
     for readership in {facet.readership_id for facet in facets}:
         own = [facet for facet in facets if facet.readership_id == readership]
         known = _still_used(readership, (key for facet in own for key in facet.profile))
         for facet in own:
-            reasons = [reason for reason in facet.explanation if reason[-1] * facet.count > 2 * facet.turnover]
             profile = {key: weight for key, weight in facet.profile.items() if key in known}
-            rows.append((to_json(reasons), to_json(profile), facet.turnover, facet.pk))
+            rows.append((to_json(facet.explanation), to_json(profile), facet.turnover, facet.pk))
     update_rows(Facet, ["explanation", "profile", "turnover"], rows)
 
 
 def _still_used(readership: int, profile_keys: Iterable[str]) -> set[str]:
-    keys = list(set(profile_keys))
-    stems = [without_accents(key).rstrip("!").split(" ", 1) for key in keys]
-    questions = [[Clause([[f"{stem}_{language}"]])] for language, stem in stems]
-    counts = count_matches(Document.objects.live().filter(readership=readership), questions, 1)
-    return {key for key, count in zip(keys, counts, strict=True) if count}
+    questions = {}
+    for key in profile_keys:
+        language, stem = key.rstrip("!").split(" ", 1)
+        if phrase := spelled(stem, index_language(language)).split():
+            questions[key] = [Clause([phrase])]
+    documents = Document.objects.live().filter(readership=readership)
+    return set(compress(questions, count_matches(documents, list(questions.values()), 1)))

@@ -17,7 +17,7 @@ from topictree_site.trees.overlay import apply_corrections
 from topictree_site.trees.staleness import note_turnover
 
 _OUT_OF_STEP = """
-    SELECT p.id, p.topic_id, p.home_topic, p.readership_id, p.made_dossier, d.id IS NULL,
+    SELECT p.id, p.document_id, p.topic_id, p.home_topic, p.readership_id, p.made_dossier, d.id IS NULL,
         CASE WHEN d.binned_at IS NULL THEN d.readership_id END, d.dossier_id
     FROM trees_placement p LEFT JOIN library_document d ON d.id = p.document_id
     WHERE p.build_id = %s AND (
@@ -30,6 +30,7 @@ class _Difference(NamedTuple):
     """What a placement says, then what is true of its document."""
 
     id: int
+    document: int
     topic: int
     home_topic: int | None
     readership: int | None
@@ -106,8 +107,9 @@ def follow(build: Build, document_ids: Collection[int] | None = None, edited: Co
         Build.objects.filter(pk=build.pk).update(departures=F("departures") + departures)
 
 
-def is_in_step(build: Build) -> bool:
-    return next(_differences(build, None), None) is None
+def out_of_step(build: Build) -> list[int]:
+    """The documents that `follow` would change. It reads the whole build, so hold no lock."""
+    return [row.document for row in _differences(build, None)]
 
 
 def _differences(build: Build, document_ids: Collection[int] | None) -> Iterator[_Difference]:

@@ -17,7 +17,6 @@ CREATE = [
 ]
 INSERT = "INSERT INTO library_search VALUES (%s, %s::tsvector)"
 KEY = "document_id"
-COMPACT: list[str] = []  # autovacuum does it
 
 _WEIGHTS = dict(zip(FIELDS, "ACBD", strict=True))
 _PASSAGE_TERMS = 3000

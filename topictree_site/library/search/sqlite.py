@@ -10,7 +10,6 @@ CREATE = [
 ]
 INSERT = f"INSERT INTO library_search (rowid, {', '.join(FIELDS)}) VALUES (%s, %s, %s, %s, %s)"
 KEY = "rowid"
-COMPACT = ["INSERT INTO library_search (library_search) VALUES ('optimize')"]
 _MATCHING = "FROM library_search WHERE library_search MATCH %s"
 
 
