@@ -31,14 +31,13 @@ def workloads(collection: Any, reader: Any, requests: int = REQUESTS) -> list[Wo
     """Folders, topics and words are drawn as often as documents have them."""
     from clustering.text import words
     from topictree_site.library.models import Document
-    from topictree_site.trees.models import Build
     from topictree_site.trees.reading import TreeView
 
     draw = random.Random(0)
     readable = Document.objects.visible_to(reader).filter(collection=collection)
     ids = draw.choices(sorted(readable.values_list("pk", flat=True)), k=requests)
     documents = list(map(Document.objects.in_bulk(ids).__getitem__, ids))
-    paths = TreeView(Build.objects.live(collection), reader).paths(ids)
+    paths = TreeView(collection.builds.get(is_live=True), reader).paths(ids)
     topics = [draw.choice(path).key for path in paths.values() if path]
     titles = [words(document.title) for document in documents]
     queries = [urlencode({"q": " ".join(draw.sample(title, min(len(title), draw.randint(1, 2))))}) for title in titles]

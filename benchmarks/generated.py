@@ -43,7 +43,7 @@ def generate(count: int, seed: int = 0) -> Iterator[Record]:
 
 
 def _documents(draw: Random) -> Iterator[Record]:
-    models = [
+    models: list[Record] = [
         record | {"folder": f"{name}/{record['folder']}", "content": record["content"].split()}
         for name in SOURCES
         for record in read_corpus(name)

@@ -58,11 +58,10 @@ class Admin:
 
     def daily_steps(self) -> Iterator[Step]:
         """Those whose job does not grow with the collection."""
-        from topictree_site.trees.models import Build
         from topictree_site.trees.reading import TreeView
 
         home, post = self.home, self.post
-        top = TreeView(Build.objects.live(self.collection), self.user).top
+        top = TreeView(self.collection.builds.get(is_live=True), self.user).top
         edited, pinned, moved, binned = self.documents[:4]
         folder = self.collection.folders.filter(readership__clause_count=0, counts__total__range=(10, 200)).last()
         yield "the Builds page", self.get(f"{home}/builds/")

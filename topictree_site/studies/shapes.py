@@ -141,6 +141,6 @@ def load_shape(collection: Collection, choice: TreeChoice, user: User) -> Shape:
     below = [(topic.parent_id or 0, Node(topic.pk, topic.label(labeller), topic.key)) for topic in topics]
     shape = Shape(collection, choice, view.spread, below)
     placed = view.placements.filter(topic__pk__range=choice.build.topic_ids)
-    members = view.placements.in_company(choice.build).values_list("topic", "dossier")
-    shape.fill(placed.values_list("topic").annotate(size=Count("*")), members)
+    in_dossiers = view.placements.in_company(choice.build).values_list("topic", "dossier")
+    shape.fill(placed.values_list("topic").annotate(size=Count("*")), in_dossiers)
     return shape

@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models.lookups import Exact
 
 from clustering.arrays import document_frequencies, largest
 from clustering.text import word_of
@@ -68,8 +69,8 @@ def _thinned(documents: DocumentQuerySet, readerships: QuerySet[Readership]) -> 
     ids = set(readerships.values_list("pk", flat=True))
     sizes = FolderCount.objects.filter(folder__parent=None, readership__in=ids).values_list("total", flat=True)
     every = max(sum(sizes) // _DRAWN_FROM, 1)
-    turns = Document.objects.filter(readership__in=ids).alias(turn=F("pk") % every)
-    return documents.filter(pk__in=turns.filter(turn=random.randrange(every)))
+    has_turn = Exact(F("pk") % every, random.randrange(every))
+    return documents.filter(pk__in=Document.objects.filter(has_turn, readership__in=ids))
 
 
 def _mixed_sample(documents: DocumentQuerySet, count: int) -> list[int]:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from clustering.tree import LABELLERS, Label, Topic, Tree
 from topictree_site.library.errors import Refused
-from topictree_site.library.models import Collection, Document, Folder, User, Viewer
+from topictree_site.library.models import Collection, Document, Folder, FolderCount, User, Viewer
 from topictree_site.trees.models import NEWEST_FIRST, Build
 from topictree_site.trees.reading import DOSSIER_NAME, TreeView
 
@@ -89,7 +89,8 @@ def manual_outline(collection: Collection, user: Viewer) -> Outline:
     children = defaultdict(list)
     folders = Folder.objects.visible_to(user).filter(collection=collection).by_name()
     if not user.is_superuser:
-        folders = folders.with_counts(user).exclude(is_former=True, total=0)
+        filled = FolderCount.objects.visible_to(user).filter(folder=OuterRef("pk"), total__gt=0)
+        folders = folders.filter(Q(is_former=False) | Q(Exists(filled)))
     for pk, parent, name in folders.values_list("pk", "parent", "name"):
         children[parent].append((pk, name))
     indexes = {collection.root.pk: 0}
