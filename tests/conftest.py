@@ -13,6 +13,7 @@ from django.conf import settings as django_settings
 from django.contrib.auth.models import Group
 from django.db import connection
 from django.test import Client
+from django.utils import translation
 from hypothesis import settings as hypothesis_settings
 
 from tests import sample
@@ -46,6 +47,12 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(autouse=True)
 def own_file_storage(settings, tmp_path_factory):
     settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
+
+
+@pytest.fixture(autouse=True)
+def in_english():
+    """A request leaves its language active in the thread."""
+    translation.activate("en")
 
 
 @pytest.fixture(scope="session")

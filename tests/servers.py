@@ -70,7 +70,7 @@ class Server:
 class PostgreSQL(Server):
     stop_signal = signal.SIGQUIT  # as in a crash: it recovers from its log when it starts
 
-    def __init__(self, folder):
+    def __init__(self, folder, settings):
         programs = Path(require("initdb")).resolve().parent
         options = {"cwd": folder}
         if os.geteuid() == 0:  # it refuses to run as root
@@ -78,7 +78,8 @@ class PostgreSQL(Server):
             options["user"] = "nobody"
         initdb = [programs / "initdb", "--no-sync", "-Atrust", "-Utopictree", "-EUTF8", "--locale=C.UTF-8", "data"]
         subprocess.run(initdb, check=True, capture_output=True, **options)
-        super().__init__([programs / "postgres", "-Ddata", "-F", "-h127.0.0.1", "-p{port}", "-k", ""], **options)
+        command = [programs / "postgres", "-Ddata", "-F", "-h127.0.0.1", "-p{port}", "-k", "", *settings]
+        super().__init__(command, **options)
 
     def url_of(self, name):
         return f"postgres://topictree@127.0.0.1:{self.port}/{name}"
@@ -100,8 +101,8 @@ class PostgreSQL(Server):
 
 
 @contextmanager
-def private_postgresql():
-    with tempfile.TemporaryDirectory(prefix="topictree-postgresql-") as folder, PostgreSQL(folder) as server:
+def private_postgresql(*settings):
+    with tempfile.TemporaryDirectory(prefix="topictree-postgresql-") as folder, PostgreSQL(folder, settings) as server:
         yield server
 
 

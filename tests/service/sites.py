@@ -6,6 +6,7 @@ import os
 import random
 import re
 import signal
+import string
 import subprocess
 import sys
 import time
@@ -44,7 +45,7 @@ def write_drive(folder, count, name="note"):
     chance = random.Random(name)
     for number in range(count):
         subject, words = chance.choice(list(sample.SUBJECTS.items()))
-        own_words = [f"{name}{number}x{n}" for n in range(12)]
+        own_words = ["".join(chance.choices(string.ascii_lowercase, k=12)) for _ in range(12)]
         (folder / subject).mkdir(parents=True, exist_ok=True)
         text = " ".join(chance.choices(words.split(), k=25) + own_words)
         (folder / subject / f"{name} {number}.txt").write_text(text)

@@ -1,10 +1,14 @@
 """Two machines, each with a web process, a worker and a data folder, that share PostgreSQL, Redis and a bucket."""
 
+import os
+from itertools import cycle
+
 import pytest
 from redis import Redis
 
 from tests.conftest import PASSWORD
 from tests.jobs import work
+from tests.servers import require
 from tests.service.sites import PATIENCE, Site, add_person, admin_token, import_later, write_drive
 from tests.waiting import until
 from topictree_site.jobs.models import Job, State
@@ -13,13 +17,16 @@ from topictree_site.library.collections import create_collection
 from topictree_site.library.models import Document
 from topictree_site.trees.models import Build
 
-FILES = 400
+FILES = 150
 
 
 @pytest.fixture
 def machines(tmp_path_factory, postgresql, redis, s3):
     shared = {"DATABASE_URL": postgresql.url, "REDIS_URL": redis.url, "TOPICTREE_WORKERS": "1", **s3.environment}
     machines = [Site(tmp_path_factory.mktemp("machine"), **shared) for _ in range(2)]
+    taskset = require("taskset")
+    for machine, core in zip(machines, cycle(os.sched_getaffinity(0))):
+        machine.prefix = [taskset, "--cpu-list", str(core)]  # or one would read the drive in no time
     with machines[0].as_default():
         yield machines
     for machine in machines:
@@ -41,7 +48,7 @@ def test_what_is_done_on_one_machine_is_there_on_the_other(machines, redis, tmp_
     for job in Job.objects.active():
         cancel(job)
 
-    importing = import_later(write_drive(tmp_path / "drive", FILES))
+    importing = import_later(_drive_that_is_slow_to_read(tmp_path / "drive"))
     until(lambda: not Job.objects.active().exists(), PATIENCE)
     importing.refresh_from_db()
     helping = Job.objects.filter(function__endswith=".help_import", result__files__gt=0)
@@ -63,3 +70,10 @@ def test_what_is_done_on_one_machine_is_there_on_the_other(machines, redis, tmp_
     until(lambda: all(one.health()["checks"][name] for name in ("database", "files", "queue", "workers")))
     assert [path for machine in machines for path in machine.data.rglob("*")] == []
     assert all("Traceback" not in machine.log for machine in machines)
+
+
+def _drive_that_is_slow_to_read(folder):
+    for path in list(write_drive(folder, FILES).rglob("*.txt")):
+        path.with_suffix(".md").write_text(path.read_text() + "\n- *to* **do**" * 600)
+        path.unlink()
+    return folder
