@@ -12,8 +12,7 @@ from django.db.models import F
 from topictree_site.library.models import Document
 from topictree_site.library.search.finding import count_matches
 from topictree_site.library.search.query import Query
-from topictree_site.library.search.terms import Clause, index_language
-from topictree_site.library.search.terms import _spelled as spelled
+from topictree_site.library.search.terms import Clause, index_language, spelled
 from topictree_site.trees.bulk import execute_many, to_json, update_rows
 from topictree_site.trees.facets import Place, summed_upwards
 from topictree_site.trees.models import Build, Facet

@@ -73,13 +73,13 @@ def _terms_of(chunks: Iterable[str], language: str) -> dict[str, str]:
         if word.isascii() and word.isalnum():  # most are, and need no tokeniser
             single_words[chunk] = word.lower()
         else:
-            found[chunk] = _spelled(" ".join(stems(chunk, language)), language)
+            found[chunk] = spelled(" ".join(stems(chunk, language)), language)
     for chunk, stem in zip(single_words, stem_words(list(single_words.values()), language), strict=True):
-        found[chunk] = f"{stem[:LONGEST_TERM]}_{language}" if stem and stem.isascii() else _spelled(stem, language)
+        found[chunk] = f"{stem[:LONGEST_TERM]}_{language}" if stem and stem.isascii() else spelled(stem, language)
     return found
 
 
-def _spelled(spaced_stems: str, language: str) -> str:
+def spelled(spaced_stems: str, language: str) -> str:
     if not spaced_stems.isascii():
         spaced_stems = _UNSPACED_CHARACTER.sub(r" \g<0> ", without_accents(spaced_stems))
     return " ".join([f"{stem[:LONGEST_TERM]}_{language}" for stem in spaced_stems.split()])
