@@ -1,9 +1,9 @@
 import time
 
 
-def until(condition, seconds=90):
+def until(condition, seconds=90, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+        time.sleep(pause)
     return result

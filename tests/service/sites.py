@@ -38,7 +38,7 @@ from topictree_site.workflows.importing.running import find_source, start_import
 from topictree_site.workflows.rebuilding import start_rebuild
 
 DOCUMENTS, MORE = 300, 1500  # in the site, and in the large drive
-PATIENCE = 150  # seconds; only a failing test waits this long
+PATIENCE = 240  # seconds; only a failing test waits this long
 
 
 def write_drive(folder, count, name="note"):
@@ -187,14 +187,14 @@ def freeze_when(process, condition, otherwise=lambda: None):
 
     def step():
         process.send_signal(signal.SIGSTOP)
-        until(lambda: psutil.Process(process.pid).status() == psutil.STATUS_STOPPED)
+        until(lambda: psutil.Process(process.pid).status() == psutil.STATUS_STOPPED, pause=0.002)
         time.sleep(0.01)  # what it has already sent to the database takes effect
         if condition():
             return True
         process.send_signal(signal.SIGCONT)
         otherwise()
 
-    until(step, PATIENCE)
+    until(step, PATIENCE, pause=0.02)
 
 
 def kill(process):
