@@ -3,7 +3,7 @@
 import json
 import random
 
-from topictree_site.library.counts import recount
+from topictree_site.library.counts import adjust, tally
 from topictree_site.library.models import Document, Folder, FolderCount
 from topictree_site.workflows.importing.running import import_now
 
@@ -70,3 +70,9 @@ def assert_in_order(collection):
     for document in collection.documents.select_related("readership", "folder__readership"):
         assert document.readership.clauses >= document.folder.readership.clauses
         assert document.binned_at or not document.folder.binned_at
+
+
+def recount(collection_id):
+    """Counts a whole collection afresh."""
+    FolderCount.objects.filter(folder__collection=collection_id).delete()
+    adjust(tally(Document.objects.filter(collection=collection_id)))

@@ -17,8 +17,8 @@ from clustering.builder import build_tree
 from clustering.resources import analyse
 from clustering.settings import TreeSettings
 from tests.intake import samples
+from tests.sample import recount
 from topictree_site.jobs.progress import JobFailed
-from topictree_site.library.counts import recount
 from topictree_site.library.models import Collection, Document, Erasure, Folder, FolderCount
 from topictree_site.library.originals import open_original
 from topictree_site.library.readerships import Readerships, clauses_of

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from django.db import connection, transaction
 from django.db.models import Count
 
-from topictree_site.library.models import Document, DocumentQuerySet, Folder, FolderCount
+from topictree_site.library.models import DocumentQuerySet, Folder
 from topictree_site.library.models.folders import ids_in
 
 Place: TypeAlias = tuple[int, int]  # a folder's id and a readership's
@@ -47,10 +47,3 @@ def recounting(documents: DocumentQuerySet) -> Iterator[None]:
     changes = tally(documents)
     changes.subtract(before)
     adjust(changes)
-
-
-@transaction.atomic
-def recount(collection_id: int) -> None:
-    """Counts a whole collection afresh."""
-    FolderCount.objects.filter(folder__collection=collection_id).delete()
-    adjust(tally(Document.objects.filter(collection=collection_id)))
