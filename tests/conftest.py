@@ -220,6 +220,13 @@ def secret_folder(sample_drive, admin, board):
     return folder
 
 
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings_parallel_suffix(request):
+    """Each test process has a data folder of its own, and its children look for SQLite's file by the usual name."""
+    if connection.vendor != "sqlite":
+        request.getfixturevalue("django_db_modify_db_settings_xdist_suffix")
+
+
 @pytest.fixture
 def start_command(transactional_db):
     """`start_command("worker")` is that command as a process of its own, on the test's database."""

@@ -19,8 +19,9 @@ def test_serve_imports_invites_works_and_stops_with_its_workers(start_command, t
     drive.mkdir()
     (drive / "payroll.txt").write_text("Salaries are paid monthly.")
     server = start_command("serve", "--port", 0, "--demo", "--source", drive, stdout=subprocess.PIPE)
-    greeting = "".join(server.stdout.readline() for _ in range(3))
-    link = re.search(r"http://127\.0\.0\.1:\d+/welcome/\S+", greeting).group()
+    assert "is running" in server.stdout.readline()
+    assert "choose a password at" in server.stdout.readline()
+    link = re.search(r"http://127\.0\.0\.1:\d+/welcome/\S+", server.stdout.readline()).group()
     browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
     assert b"Your user name is <strong>admin" in browser.open(link).read()
 
