@@ -42,6 +42,7 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("--database-only"):
         fixtures = {"db", "transactional_db", "live_server"}
         items[:] = [item for item in items if fixtures & {*item.fixturenames} or item.get_closest_marker("django_db")]
+        items[:] = [item for item in items if not item.get_closest_marker("any_database")]
 
 
 @pytest.fixture(autouse=True)

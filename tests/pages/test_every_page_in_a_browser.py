@@ -62,6 +62,7 @@ def visits(collection, load, admin, reader, outsider, service, client_of):  # no
     return tour(collection, admin, reader, outsider, service, client_of, "payroll")
 
 
+@pytest.mark.any_database
 def test_every_page_is_accessible_fits_and_loads_without_errors(page_of, visits):
     pages, faults, script = {}, defaultdict(list), Axe().axe_script
 
