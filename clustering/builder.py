@@ -24,6 +24,8 @@ from clustering.wording import Naming
 
 STAGES = ("vectors", "dossiers", "topics", "explanations")
 _STAGE_STARTS = (0.0, 0.2, 0.3, 0.9, 1.0)
+#: Above this many resources, the matrices wait until the search for dossiers has given its memory back.
+_ROOM_FOR_BOTH = 80_000
 
 Progress = Callable[[str, float], None]
 
@@ -63,7 +65,8 @@ def build_tree(
             branches, dossier_of = _published(vectors, settings, corrections, banned, report)
         else:
             find = partial(find_dossiers, vectors.resources, vectors.texts, settings.dossier_threshold, corrections)
-            dossier_of, bundle_of = alongside(find, vectors.prepare_terms, len(resources))[0]
+            prepare = vectors.prepare if len(resources) <= _ROOM_FOR_BOTH else vectors.prepare_terms
+            dossier_of, bundle_of = alongside(find, prepare, len(resources))[0]
             report("topics")
             branches = _bundled(vectors, bundle_of, settings, previous, banned, lambda done: report("topics", done))
         report("explanations")
