@@ -10,6 +10,7 @@ from clustering.formats import as_json, as_text, as_xml
 from clustering.resources import Resource, analyse
 from clustering.settings import METHODS, TreeSettings
 from clustering.tree import LABELLERS, Tree
+from topictree_site.library.batches import batches
 from topictree_site.readers.dates import DAY_FIRST, MONTH_FIRST
 from topictree_site.readers.record import Record
 
@@ -53,10 +54,10 @@ def _build(options: argparse.Namespace) -> Tree:
 
     settings = TreeSettings.preset(options.method)
     records = read_source(options.source, date_order=options.dates)
-    batches = _batches(tqdm(records, "reading", unit=" documents", disable=None, leave=False), settings)
-    first = list(islice(batches, WORTH_SPREADING // _BATCH))
+    unread = _checked_batches(tqdm(records, "reading", unit=" documents", disable=None, leave=False), settings)
+    first = list(islice(unread, WORTH_SPREADING // _BATCH))
     with spread(_analysed, sum(map(len, first))) as analyse_all:
-        analysed = analyse_all(chain(first, batches))
+        analysed = analyse_all(chain(first, unread))
         # NumPy and SciPy load while the other processes catch up.
         from clustering.builder import build_tree
 
@@ -74,9 +75,9 @@ def _build(options: argparse.Namespace) -> Tree:
         return build_tree(resources, settings, progress=show)
 
 
-def _batches(records: Iterable[Record], settings: TreeSettings) -> Iterator[list[Document]]:
+def _checked_batches(records: Iterable[Record], settings: TreeSettings) -> Iterator[list[Document]]:
     documents, count = ((record.id, record.attributes(), record.modified) for record in records), 0
-    while batch := list(islice(documents, _BATCH)):
+    for batch in batches(documents, _BATCH):
         settings.check_size(count := count + len(batch))
         yield batch
 
