@@ -19,10 +19,11 @@ from .limits import (
     TEXT_CHARACTERS,
     Limits,
     expansion_allowance,
+    has_room,
     off_the_clock,
 )
 from .parsed import Parsed
-from .problems import Unreadable, raise_if_disk_full
+from .problems import Unreadable, is_disk_full, raise_if_disk_full
 from .record import Record
 from .sources import claims_in_memory, unique
 from .titles import choose_title, is_nobody
@@ -159,16 +160,26 @@ def _parts(entry: Entry, parsed: Parsed, modified: str, scratch: str) -> list[En
     """Attachments lie beside their mail; a mailbox or an address book becomes a folder."""
     if not parsed.parts:
         return []
+    if not has_room(os.path.dirname(scratch), entry.size):
+        raise Unreadable("no_room")
     folder = f"{entry.folder}/{entry.name}".lstrip("/") if parsed.only_parts else entry.folder
     allowance = entry.allowance or expansion_allowance(entry.size)
     claim = claims_in_memory()
-    entries = []
+    entries: list[Entry] = []
     # Splitting a large mailbox takes long, but no longer than its size explains.
     with off_the_clock(DEFAULT_LIMITS.seconds + entry.size / MB):
         for index, part in enumerate(parsed.parts):
             name = one_line(part.name).replace("/", "_").replace("\\", "_")[-200:] or "_"
             location = f"{scratch}-{index}"
-            Path(location).write_bytes(part.data)
+            try:
+                Path(location).write_bytes(part.data)
+            except OSError as error:
+                if not is_disk_full(error):
+                    raise
+                # The other files need the room.
+                for written in (location, *(each.location for each in entries)):
+                    Path(written).unlink(missing_ok=True)
+                raise Unreadable("no_room") from error
             entries.append(
                 Entry(
                     f"{entry.path}/{unique(part.key or name, claim)}",

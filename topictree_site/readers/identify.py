@@ -24,6 +24,7 @@ _BY_ENDING = {
         "pdf": "pdf",
         "rtf": "rtf",
         "package": "docx docm dotx pptx pptm ppsx potx xlsx xlsm xlsb xltx odt ods odp odg epub",
+        "opendocument": "fodt fods fodp fodg",
         "compound": "ppt pps msg",
         "archive": "zip",
         "image": "jpg jpeg png gif tif tiff webp bmp avif",
@@ -36,13 +37,17 @@ _BY_ENDING = {
     }.items()
     for ending in endings.split()
 }
+_OFTEN_MISNAMED = ("doc", "xls")
+_PROLOGUE = rb"(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*"
+_OTHER_HEADERS = rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?"
 # Tried only where the name says nothing, or says .doc or .xls of what is really a web page.
 _BY_FIRST_WORDS = [
     (re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:" + start + b")", re.IGNORECASE), reader, usual_ending)
     for start, reader, usual_ending in (
-        (rb"<(?:!doctype html|html|table)", "html", "html"),
+        (_PROLOGUE + rb"<(?:!doctype html|html|head|meta|style|body|table)\b", "html", "html"),
+        (_PROLOGUE + rb"<office:document\s", "opendocument", "fodt"),
         (rb"From \S+ +\w{3} \w{3} +\d", "mailbox", "mbox"),
-        (rb"(?:Return-Path|Received|Delivered-To|MIME-Version|Message-ID):", "mail", "eml"),
+        (_OTHER_HEADERS + rb"(?:Return-Path|Received|Delivered-To|MIME-Version|Message-ID):", "mail", "eml"),
         (rb"BEGIN:VCARD", "vcard", "vcf"),
     )
 ]
@@ -51,6 +56,15 @@ _BY_FIRST_WORDS = [
 def ending_of(name: str) -> str:
     stem, _, ending = name.rpartition(".")
     return ending.lower() if stem and len(ending) <= 8 and ending.isalnum() else ""
+
+
+def has_known_ending(name: str) -> bool:
+    ending = ending_of(name)
+    return ending in _BY_ENDING or ending in _OFTEN_MISNAMED
+
+
+def is_binary(head: bytes) -> bool:
+    return b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
 def identify(name: str, head: bytes) -> tuple[str, str]:
@@ -66,6 +80,6 @@ def identify(name: str, head: bytes) -> tuple[str, str]:
     for start, reader, usual_ending in _BY_FIRST_WORDS:
         if start.match(head):
             return reader, ending or usual_ending
-    if ending in ("doc", "xls") and b"\0" in head:
+    if ending in _OFTEN_MISNAMED and is_binary(head):
         return "compound", ending
     return "other", ending

@@ -10,6 +10,7 @@ from statistics import mean
 from typing import TYPE_CHECKING
 
 from .limits import OCR_SECONDS_A_PAGE, off_the_clock
+from .parsed import Parsed
 from .problems import Unreadable
 
 if TYPE_CHECKING:
@@ -38,7 +39,16 @@ def _options() -> list[str]:
     return ["-l", chosen, "--psm", "1" if "osd" in installed else "3"]
 
 
-def recognise(picture: "Image") -> str:
+def recognise(picture: "Image", parsed: Parsed) -> str:
+    """A failure is noted in `parsed`, and costs only this page."""
+    try:
+        return _recognise(picture)
+    except Unreadable as error:
+        parsed.problem = error.cause
+        return ""
+
+
+def _recognise(picture: "Image") -> str:
     page = picture.convert("L")
     page.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     data = io.BytesIO()
@@ -62,7 +72,7 @@ def _tesseract(arguments: list[str], data: bytes) -> str:
                 timeout=OCR_SECONDS_A_PAGE,
             )
     except subprocess.TimeoutExpired as error:
-        raise Unreadable("timeout", "Tesseract") from error
+        raise Unreadable("ocr_failed") from error
     if done.returncode:
-        raise Unreadable("crash", "Tesseract: " + done.stderr.decode(errors="replace"))
+        raise Unreadable("ocr_language" if b"Failed loading language" in done.stderr else "ocr_failed")
     return done.stdout.decode(errors="replace")

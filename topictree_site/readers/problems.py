@@ -4,6 +4,8 @@ import errno
 from collections.abc import Callable
 from typing import NamedTuple
 
+from .limits import MB
+
 
 def gettext_noop(message: str) -> str:
     """Mark a message for translation; the site translates it when it is shown."""
@@ -17,6 +19,12 @@ CAUSES = {
     "empty": gettext_noop("The file is empty."),
     "no_text": gettext_noop("It contains no text."),
     "needs_ocr": gettext_noop("It is a scan. Install Tesseract to read its text."),
+    "ocr_language": gettext_noop(
+        "It is a scan, and Tesseract lacks the chosen language. "
+        "Install it, or set TOPICTREE_OCR_LANGUAGES to names such as deu+eng."
+    ),
+    "ocr_failed": gettext_noop("Tesseract failed on a scanned page or took too long, so that page's text is missing."),
+    "damaged_page": gettext_noop("A page is damaged, so its text is missing."),
     "cut": gettext_noop("It is very long, so only its beginning was read."),
     "too_large": gettext_noop("It is over the size limit for reading, so it was stored without its text."),
     "too_large_to_store": gettext_noop("It is over the size limit for storing, so only its name was taken."),
@@ -35,6 +43,10 @@ CAUSES = {
     "extra_cells": gettext_noop(
         "This line has more cells than the header, so it was not imported. "
         "Put quotation marks around text that contains the separator."
+    ),
+    "hidden_sheet": gettext_noop("This sheet is hidden, so it was not imported."),
+    "headerless_sheet": gettext_noop(
+        "This sheet has no header with a Title or Content column, so it was not imported."
     ),
     "bad_date": gettext_noop("Its date is not clear and was left out. Write it as YYYY-MM-DD."),
     "repeated_id": gettext_noop("Its id was already used, so it was given another."),
@@ -73,6 +85,11 @@ class SourceError(ValueError):
         error.cause = cause
         return error
 
+    @classmethod
+    def too_large(cls, name: str, limit_bytes: int) -> "SourceError":
+        template = gettext_noop("%(name)s is larger than %(limit)d MB. Split it, or use JSON Lines.")
+        return cls(template, name=name, limit=limit_bytes // MB)
+
 
 class Unreadable(Exception):
     """One file cannot be read; `cause` is a key of CAUSES."""
@@ -83,7 +100,11 @@ class Unreadable(Exception):
         self.detail = detail
 
 
+def is_disk_full(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
 def raise_if_disk_full(error: Exception) -> None:
     """That is no fault of the file."""
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         raise error

@@ -1,7 +1,6 @@
 """EPUB books."""
 
 import posixpath
-import re
 from urllib.parse import unquote
 from zipfile import ZipFile
 
@@ -10,9 +9,6 @@ from ..limits import TEXT_CHARACTERS
 from ..parsed import Parsed
 from . import html
 from .package import first, texts, xml_of
-
-# Read as HTML, an XHTML <title/> would never end and swallow the chapter.
-_SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea)\b[^<>]*/>")
 
 
 def read_package(package: ZipFile) -> Parsed:
@@ -35,7 +31,7 @@ def read_package(package: ZipFile) -> Parsed:
         if name in locked:
             parsed.problem = "password"
         elif name in present and len(parsed.content) <= TEXT_CHARACTERS:
-            chapter = html.parse(_SELF_CLOSED.sub("", decode(package.read(name))))
+            chapter = html.parse(decode(package.read(name)))
             parsed.heading = parsed.heading or chapter.heading
             parsed.content += chapter.content + "\n\n"
     return parsed

@@ -1,6 +1,7 @@
 """Web pages, and the HTML inside mails, books and Markdown."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
@@ -17,6 +18,8 @@ _BLOCKS = (
 _BREAK = "\u2029"
 _BREAKS = re.compile(f" ?{_BREAK}[ {_BREAK}]*")
 _SPACES = re.compile(r"[ \t\r\n]+")
+# Read as HTML, an XHTML <title/> would never end and swallow the page.
+_SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea|iframe)\b[^<>]*/>")
 
 
 def read(path: Path) -> Parsed:
@@ -24,7 +27,7 @@ def read(path: Path) -> Parsed:
 
 
 def parse(markup: str) -> Parsed:
-    page = LexborHTMLParser(markup)
+    page = LexborHTMLParser(_SELF_CLOSED.sub("", markup))
     meta = {
         (node.attributes.get("name") or node.attributes.get("property") or "").lower(): value
         for node in page.css("meta")
@@ -47,6 +50,15 @@ def parse(markup: str) -> Parsed:
         split_tags(stored("keywords", "dc.subject")),
         stored("article:modified_time", "dcterms.modified", "last-modified", "date", "dc.date"),
     )
+
+
+def table_rows(path: Path) -> Iterator[list[str]]:
+    """The cells of each row. A table inside a cell is that cell's text."""
+    page = LexborHTMLParser(decode(path.read_bytes()))
+    inner = {row.mem_id for row in page.css("tr tr")}
+    for row in page.css("tr"):
+        if row.mem_id not in inner:
+            yield [_text(LexborHTMLParser(cell.inner_html or "")) for cell in row.iter() if cell.tag in ("td", "th")]
 
 
 def _text(page: LexborHTMLParser) -> str:

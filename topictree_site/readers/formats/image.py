@@ -137,6 +137,6 @@ def _read_scan(path: Path, parsed: Parsed) -> None:
             _check_size(frame)
             with off_the_clock(OCR_SECONDS_A_PAGE):
                 page = _on_paper(ImageOps.exif_transpose(frame))
-            parsed.content += "\n\n" + ocr.recognise(page)
+            parsed.content += "\n\n" + ocr.recognise(page, parsed)
         if picture.format == "TIFF" and getattr(picture, "n_frames", 1) > most:
             parsed.problem = "cut"

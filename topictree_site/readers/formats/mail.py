@@ -1,16 +1,17 @@
-"""One mail, with its attachments."""
+"""One mail, with its attachments; or a web page that was saved in the same format (MHTML)."""
 
 import mimetypes
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email import message_from_bytes, policy
 from email.headerregistry import HeaderRegistry
-from email.message import EmailMessage
 from email.utils import getaddresses, parsedate_to_datetime
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-from ..decoding import decode
+from ..decoding import codec_named, decode
 from ..fields import split_tags
 from ..parsed import Parsed, Part
 from ..problems import Unreadable
@@ -19,27 +20,46 @@ from . import html
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 # Reads any header as free text, which never fails on a malformed address.
 _FREE_TEXT = HeaderRegistry(use_default_map=False)
+_WORD_CHARSET = re.compile(r"(?<==\?)[\w.:-]+(?=\?[bq]\?)", re.IGNORECASE | re.ASCII)
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
+_SHOWN_PART = re.compile(r"cid:([^\s\"'<>)]+)", re.IGNORECASE)
+
+
+class _Policy(policy.EmailPolicy):
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        return super().header_fetch_parse(name, _in_true_charsets(value))
+
+
+_POLICY = _Policy()
 
 
 def read(path: Path) -> Parsed:
-    data = path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
-    message = message_from_bytes(data, policy=policy.default)
+    return parse(path.read_bytes())
+
+
+def parse(data: bytes) -> Parsed:
+    message: Any = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=_POLICY)
     headers = {name.lower(): value for name, value in reversed(list(message.raw_items()))}
     if not headers:
         raise Unreadable("damaged")
-    body = message.get_body(("plain", "html"))
-    content = _text(body)
-    if not content.strip():
-        body = message.get_body(("html",))
-        content = _text(body)
-    parsed = Parsed(
-        content,
-        header_text(headers.get("subject", "")),
-        authors=sender_names(headers.get("from", "")),
-        tags=split_tags(header_text(headers.get("keywords", ""))),
-        parts=list(_attachments(message, body)),
-        trust_title=True,
-    )
+    leaves = list(_leaves(message))
+    bodies = [part for part in leaves if _is_body(part, message)]
+    pages = [_decoded(part) for part in bodies if part.get_content_subtype() == "html"]
+    subject = header_text(headers.get("subject", ""))
+    has_correspondents = "to" in headers or "@" in headers.get("from", "")
+    if pages and message.get_content_subtype() == "related" and not has_correspondents:
+        parsed, *frames = map(html.parse, pages)
+        parsed.content = "\n\n".join(each.content for each in (parsed, *frames))
+        parsed.title = parsed.title or subject
+    else:
+        parsed = Parsed(
+            _text(message, message),
+            subject,
+            authors=sender_names(headers.get("from", "")),
+            tags=split_tags(header_text(headers.get("keywords", ""))),
+            trust_title=True,
+        )
+    parsed.parts = list(_attachments([part for part in leaves if not _is_body(part, message)], pages))
     parsed.needs_text = not parsed.parts
     with suppress(ValueError, OverflowError):
         parsed.modified = parsedate_to_datetime(headers.get("date", ""))
@@ -49,10 +69,11 @@ def read(path: Path) -> Parsed:
 
 
 def header_text(value: str) -> str:
-    value = "".join(value.splitlines())
-    if any("\udc80" <= character <= "\udcff" for character in value):
-        value = decode(value.encode(errors="surrogateescape"))
-    return str(_FREE_TEXT("", value))
+    value = _in_true_charsets("".join(value.splitlines()))
+    try:
+        return str(_FREE_TEXT("", value))
+    except UnicodeError:  # an encoded word that holds half a character
+        return value
 
 
 def sender_names(header: str) -> list[str]:
@@ -60,41 +81,71 @@ def sender_names(header: str) -> list[str]:
     return [name.strip("'\"") for name in names if name] or [header_text(header.partition("<")[0])]
 
 
-def _text(body: Any) -> str:
-    if body is None:
-        return ""
-    data = body.get_payload(decode=True) or b""
-    # A mail that claims to be ASCII and is not has said nothing about its encoding.
-    charset = body.get_content_charset("us-ascii")
+def _in_true_charsets(header: str) -> str:
+    if _RAW_BYTE.search(header):
+        with suppress(Unreadable):
+            header = decode(header.encode(errors="surrogateescape"))
+    return _WORD_CHARSET.sub(lambda label: codec_named(label[0]) or "cp1252", header)
+
+
+def _holds_parts(part: Any) -> bool:
+    return part.is_multipart() and part.get_content_type() != "message/rfc822"
+
+
+def _leaves(part: Any) -> Iterator[Any]:
+    if _holds_parts(part):
+        for inner in part.get_payload():
+            yield from _leaves(inner)
+    else:
+        yield part
+
+
+def _is_body(part: Any, message: Any) -> bool:
+    # A multipart whose boundary never comes is one piece of text.
+    is_text = part.get_content_type() in ("text/plain", "text/html") or part.get_content_maintype() == "multipart"
+    return is_text and not part.is_attachment() and (part is message or not part.get_filename())
+
+
+def _decoded(body: Any) -> str:
     try:
-        text = decode(data) if charset == "us-ascii" else data.decode(charset, errors="replace")
-    except LookupError:
-        text = decode(data)
-    return html.parse(text).content if body.get_content_subtype() == "html" else text
+        return decode(body.get_payload(decode=True) or b"", body.get_content_charset(""))
+    except Unreadable:  # The headers and the attachments are still of use.
+        return ""
 
 
-def _attachments(message: EmailMessage, body: Any) -> Iterator[Part]:
-    waiting: list[Any] = [message]
-    while waiting:
-        part = waiting.pop()
+def _text(part: Any, message: Any) -> str:
+    """All pieces of text in their order, but one rendering of each."""
+    if not _holds_parts(part):
+        text = _decoded(part) if _is_body(part, message) else ""
+        return html.parse(text).content if part.get_content_subtype() == "html" else text
+    inner = part.get_payload()
+    if part.get_content_subtype() != "alternative":
+        return "\n\n".join(filter(str.strip, (_text(each, message) for each in inner)))
+    plain_first = sorted(inner, key=lambda each: each.get_content_type() != "text/plain")
+    return next(filter(str.strip, (_text(each, message) for each in plain_first)), "")
+
+
+def _attachments(parts: list[Any], pages: list[str]) -> Iterator[Part]:
+    shown = {unquote(name) for page in pages for name in _SHOWN_PART.findall(page)}
+    for part in parts:
         name = part.get_filename() or ""
         if part.get_content_type() == "message/rfc822":
-            inner = part.get_payload(0)
-            data = inner.as_bytes(policy=policy.default.clone(refold_source="none"))
+            data = part.get_payload(0).as_bytes(policy=policy.default.clone(refold_source="none"))
             yield Part(name if name.lower().endswith(".eml") else f"{name or 'message'}.eml", data)
-        elif part.is_multipart():
-            waiting.extend(reversed(part.get_payload()))
-        elif part is not body and _is_attached(part, name):
+        elif _is_attached(part, name, shown, bool(pages)):
             ending = mimetypes.guess_extension(part.get_content_type()) or ""
             yield Part(name or f"attachment{ending}", part.get_payload(decode=True) or b"")
 
 
-def _is_attached(part: Any, name: str) -> bool:
-    """Logos shown inside the text, other renderings of it and signatures are not documents."""
+def _is_attached(part: Any, name: str, shown: set[str], has_page: bool) -> bool:
+    """Pictures and fonts that the text shows, other renderings of it and signatures are not documents."""
     if part.get_content_subtype() in _SIGNATURES:
         return False
     if part.is_attachment():
         return True
-    if part.get_content_maintype() == "image" and (part["content-id"] or part["content-location"]):
+    is_picture = part.get_content_maintype() == "image"
+    if is_picture and str(part["content-id"] or "").strip("<> ") in shown:
         return False
-    return bool(name) or part.get_content_maintype() not in ("text", "multipart")
+    if has_page and part["content-location"] and (is_picture or not name):
+        return False
+    return bool(name) or part.get_content_maintype() != "text"

@@ -4,14 +4,16 @@ import hashlib
 import re
 from collections.abc import Iterator
 from email.parser import BytesHeaderParser
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 from pathlib import Path
 
 from ..parsed import Parsed, Part
 from .mail import header_text
 
 # The standard `mailbox` opens its file for writing, and splits at any line that starts "From ".
-_SEPARATOR = re.compile(r"(?:\xef\xbb\xbf)?From \S* .*\d\d:\d\d")
+# Not all programs quote such a line in a text, so a separator must end in a date, and a header must follow.
+_SEPARATOR = re.compile(r"(?:\xef\xbb\xbf)?From (?=.*\d{4}).*\d:\d\d(?: +[A-Z\d+(][A-Z\d:+()-]*| -\d{4})*\s*$")
+_HEADER = re.compile(r"[!-9;-~]+:")
 _QUOTED_FROM = re.compile(r">+From ")
 
 
@@ -22,8 +24,8 @@ def read(path: Path) -> Parsed:
 def _messages(path: Path) -> Iterator[list[str]]:
     lines: list[str] = []
     with path.open(encoding="latin-1", newline="") as file:  # every byte stays as it is
-        for line in chain(file, ["From the end 00:00"]):
-            if not _SEPARATOR.match(line):
+        for line, following in pairwise(chain(file, ["", ""])):
+            if line and not (_SEPARATOR.match(line) and _HEADER.match(following)):
                 lines.append(line[1:] if _QUOTED_FROM.match(line) else line)
                 continue
             while lines and not lines[-1].strip():

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..identify import is_binary
 from ..parsed import Parsed
 from ..problems import Unreadable
 from . import text
@@ -10,6 +11,6 @@ from . import text
 def read(path: Path) -> Parsed:
     with path.open("rb") as file:
         head = file.read(4096)
-    if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if is_binary(head):
         raise Unreadable("unknown_type")
     return text.read(path)

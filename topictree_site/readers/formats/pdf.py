@@ -1,6 +1,8 @@
 """PDF, with OCR for the pages that are scans."""
 
+import ctypes
 import re
+from collections.abc import Iterator
 from contextlib import closing
 from math import hypot
 from pathlib import Path
@@ -19,6 +21,9 @@ from ..titles import is_junk, largest_opening_lines
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)(?:([+-]\d\d)'?(\d\d)|(Z))?)?")
 # A scanner's stamp or a page number is no text layer.
 _FEWEST_CHARACTERS = 40
+# Longer stamps, as signing services and courts add them, lie in the margins.
+_LONGEST_STAMPS = 600
+_MARGIN_POINTS = 60
 _OCR_SCALE = 250 / 72
 
 
@@ -43,15 +48,25 @@ def read(path: Path) -> Parsed:
 def _read_pages(document: Any, parsed: Parsed) -> None:
     pages: list[str] = []
     length = scans = 0
-    for page in document:
+    has_form = document.get_formtype() != raw.FORMTYPE_NONE
+    for index in range(len(document)):
+        try:
+            page = document[index]
+        except pypdfium2.PdfiumError:
+            parsed.problem = "damaged_page"
+            continue
         with closing(page):
             layer = page.get_textpage()
             text = layer.get_text_range()
             if not pages and is_junk(parsed.title.strip()):
                 parsed.heading = _heading(layer, text)
-            if len(text.strip()) < _FEWEST_CHARACTERS and _is_scan(page, text):
+            if _has_only_stamps(page, layer, text) and _is_scan(page, text):
                 scans += 1
-                text = _recognise(page, scans, parsed) or text
+                recognised = _recognise(page, scans, parsed).splitlines()
+                stamps = text.splitlines()
+                text = "\n".join([*(line for line in recognised if line not in stamps), *stamps])
+            if has_form:
+                text = "\n".join([text, *_filled_in(page)])
         # PDFium marks the hyphen of a word that was broken at a line end.
         pages.append(text.replace("\ufffe", "").replace("\x02", ""))
         length += len(text)
@@ -61,14 +76,35 @@ def _read_pages(document: Any, parsed: Parsed) -> None:
     parsed.content = "\n\n".join(pages)
 
 
+def _has_only_stamps(page: Any, layer: Any, text: str) -> bool:
+    if len(text) <= _LONGEST_STAMPS:
+        left, bottom, right, top = page.get_bbox()
+        margin = min(_MARGIN_POINTS, (right - left) / 8, (top - bottom) / 8)
+        text = layer.get_text_bounded(left + margin, bottom + margin, right - margin, top - margin)
+    return len(text.strip()) < _FEWEST_CHARACTERS
+
+
 def _is_scan(page: Any, text: str) -> bool:
-    """A page with a picture and no text, or one that a picture covers at least half of."""
-    area = page.get_width() * page.get_height()
+    """A page with a picture and no text, or one that pictures cover at least half of."""
+    uncovered = page.get_width() * page.get_height() / 2
     for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
         left, bottom, right, top = picture.get_bounds()
-        if not text.strip() or (right - left) * (top - bottom) > area / 2:
+        uncovered -= (right - left) * (top - bottom)
+        if not text.strip() or uncovered < 0:
             return True
     return False
+
+
+def _filled_in(page: Any) -> Iterator[str]:
+    """What was typed into a form's fields is not part of the page's text."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        field = raw.FPDFPage_GetAnnot(page, index)
+        if raw.FPDFAnnot_GetValueType(field, b"V") == raw.FPDF_OBJECT_STRING:
+            size = raw.FPDFAnnot_GetStringValue(field, b"V", None, 0)
+            value = (ctypes.c_ushort * (size // 2))()
+            raw.FPDFAnnot_GetStringValue(field, b"V", value, size)
+            yield bytes(value)[:-2].decode("utf-16-le", errors="replace")
+        raw.FPDFPage_CloseAnnot(field)
 
 
 def _recognise(page: Any, number: int, parsed: Parsed) -> str:
@@ -76,11 +112,11 @@ def _recognise(page: Any, number: int, parsed: Parsed) -> str:
         parsed.problem = "needs_ocr"
     elif number > OCR_PAGES:
         parsed.problem = "cut"
-    else:
+    elif parsed.problem != "ocr_language":  # or every further page would be drawn in vain
         scale = min(_OCR_SCALE, ocr.LONGEST_SIDE / max(*page.get_size(), 1))
         with off_the_clock(OCR_SECONDS_A_PAGE):
             picture = page.render(scale=scale, grayscale=True).to_pil()
-        return ocr.recognise(picture)
+        return ocr.recognise(picture, parsed)
     return ""
 
 

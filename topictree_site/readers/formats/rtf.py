@@ -9,6 +9,7 @@ from striprtf.striprtf import rtf_to_text
 from ..fields import split_authors, split_tags
 from ..parsed import Parsed
 from ..titles import is_junk, largest_opening_lines
+from .text import lines_with_words
 
 _CODE_PAGE = re.compile(r"\\ansicpg(\d+)")
 _REVISED = re.compile(r"\\(?:revtim|creatim)\s*\\yr(\d+)\s*\\mo(\d+)\s*\\dy(\d+)")
@@ -21,6 +22,11 @@ _STYLED = 99_999  # stands for the size of text in a heading's style
 _USUAL_SIZE = 24  # half points
 # Private characters around a number, which the text's size has from there on.
 _SIZE_MARK = re.compile("\U000f0000(\\d{1,5})\U000f0001")
+# Headers, footers, notes and text boxes, which the converter leaves out.
+_ASIDE = re.compile(r"\{\s*(?:\\\*\s*)?\\((?:header|footer)[lrf]?|footnote|shptxt|dptxbxtext)(?![a-z]) ?")
+_BRACE = re.compile(r"\\[\\{}]|[{}]")
+_END_OF_BODY = "\U000f0002"
+_CELL_END = re.compile(r"(\\\\)|\\(?:nest)?cell(?![a-z])")
 
 
 def read(path: Path) -> Parsed:
@@ -31,6 +37,7 @@ def parse(data: bytes) -> Parsed:
     source = _HEX_DATA.sub("", data.decode("latin-1"))
     # Some writers leave bytes unescaped; as escapes they are read in the file's code page.
     source = re.sub("[\x80-\xff]", lambda match: f"\\'{ord(match[0]):02x}", source)
+    source = _CELL_END.sub(lambda match: match[1] or "\\tab", source)
     page = _CODE_PAGE.search(source, 0, 1000)
     encoding = f"cp{page[1]}" if page and page[1] not in ("0", "10000") else "cp1252"
 
@@ -43,14 +50,33 @@ def parse(data: bytes) -> Parsed:
         return text(f"{{\\rtf1 {group[1]}}}") if group else ""
 
     dates = [f"{int(y):04}-{int(m):02}-{int(d):02}" for y, m, d in _REVISED.findall(source)]
+    body, _, asides = text(_with_asides_at_the_end(source)).partition(_END_OF_BODY)
     return Parsed(
-        text(source),
+        f"{body}\n{lines_with_words(asides)}".strip(),
         stored("title"),
         _heading(source, text) if is_junk(stored("title").strip()) else "",
         authors=split_authors(stored("author")),
         tags=split_tags(stored("keywords")),
         modified=max(dates, default=""),
     )
+
+
+def _with_asides_at_the_end(source: str) -> str:
+    """They stay inside the document, whose fonts say how their bytes are read."""
+    asides = [f"{{{_rest_of_group(source, start.end())}}}\\par " for start in _ASIDE.finditer(source)]
+    if not asides:
+        return source
+    body = _rest_of_group(source, source.find("{") + 1)
+    return f"{{{body} {_END_OF_BODY}{''.join(asides)}}}"
+
+
+def _rest_of_group(source: str, start: int) -> str:
+    depth = 1
+    for brace in _BRACE.finditer(source, start):
+        depth += (brace[0] == "{") - (brace[0] == "}")
+        if not depth:
+            return source[start : brace.start()]
+    return source[start:]
 
 
 def _heading(source: str, text: Callable[[str], str]) -> str:
@@ -63,7 +89,7 @@ def _heading(source: str, text: Callable[[str], str]) -> str:
         runs = [(size, first), *zip(map(int, rest[::2]), rest[1::2], strict=True)]
         size = runs[-1][0]
         if written := [each for each, words in runs if words.strip()]:
-            lines.append("".join(words for _, words in runs).replace("|", " "))
+            lines.append("".join(words for _, words in runs))
             sizes.append(written[0])
     if _STYLED in sizes:
         return lines[sizes.index(_STYLED)]

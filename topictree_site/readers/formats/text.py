@@ -10,6 +10,7 @@ from ..parsed import Parsed
 
 # Only an underline marks a heading: the first line of a note is as often "Dear all,".
 _UNDERLINED = re.compile(r"\s*(?:[=#*-]{3,}\s*\n)?(.{1,200})\n[=-]{3,}[ \t]*\n")
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def read_text(path: Path) -> str:
@@ -19,6 +20,11 @@ def read_text(path: Path) -> str:
         if len(data) > 4 * TEXT_CHARACTERS:
             data += file.readline(TEXT_CHARACTERS)
     return plain_characters(decode(data))
+
+
+def lines_with_words(text: str) -> str:
+    """Each once. Headers, footers and charts repeat themselves, and are full of bare numbers."""
+    return "\n".join(dict.fromkeys(filter(_WORD.search, map(str.strip, text.splitlines()))))
 
 
 def read(path: Path) -> Parsed:

@@ -14,11 +14,12 @@ from ..parsed import Parsed, Part
 from ..problems import Unreadable
 
 _CARD = re.compile(r"^[ \t]*BEGIN:VCARD", re.IGNORECASE | re.MULTILINE)
+_CHARSET = re.compile(rb';CHARSET="?(?!UTF)([\w-]+)', re.IGNORECASE)
 _SHOWN = ("NICKNAME", "TITLE", "ROLE", "ORG", "EMAIL", "TEL", "ADR", "URL", "NOTE")
 
 
 def read(path: Path) -> Parsed:
-    text = plain_characters(decode(path.read_bytes()))
+    text = plain_characters(_decoded(path.read_bytes()))
     starts = [match.start() for match in _CARD.finditer(text)]
     cards = [text[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
     if not cards:
@@ -37,6 +38,13 @@ def read(path: Path) -> Parsed:
     )
 
 
+def _decoded(data: bytes) -> str:
+    """A card that was saved again as UTF-8 still names its old charset."""
+    declared = _CHARSET.search(data)
+    is_utf8 = data.decode(errors="ignore").encode() == data
+    return decode(data, declared[1].decode() if declared and not is_utf8 else "")
+
+
 def _part(card: str) -> Part:
     values = _values(card)
     name = one_line(_name(values)) or "card"
@@ -50,11 +58,12 @@ def _values(card: str) -> dict[str, list[str]]:
     for line, _ in base.getLogicalLines(io.StringIO(card, newline=None), allowQP=True):
         try:
             name, parameters, value, _ = base.parseLine(line.strip())
-        except base.ParseError:
+            words = [word.upper() for parameter in parameters for word in parameter]
+            if "QUOTED-PRINTABLE" in words:
+                charset = words[words.index("CHARSET") + 1] if "CHARSET" in words[:-1] else ""
+                value = decode(quopri.decodestring(value.encode()), charset)
+        except (base.ParseError, Unreadable):
             continue
-        words = [word.upper() for parameter in parameters for word in parameter]
-        if "QUOTED-PRINTABLE" in words:
-            value = decode(quopri.decodestring(value.encode()))
         values.setdefault(name.upper(), []).append(value)
     return values
 
