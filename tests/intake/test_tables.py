@@ -1,12 +1,17 @@
 import gzip
+import io
 import json
 import subprocess
 import sys
 from datetime import date
 
 import pytest
+from xlsxwriter import Workbook
 
 from tests.intake import samples
+from topictree_site.readers import jsonlines
+from topictree_site.readers.dates import parse_date
+from topictree_site.readers.limits import MB
 from topictree_site.readers.problems import SourceError
 
 CLEAN = (
@@ -71,6 +76,8 @@ def test_a_date_that_could_be_two_is_not_guessed(table):
         ("a.csv", "price,amount\n1,2\n", "no header with a Title"),
         ("a.csv", "", "no header with a Title"),
         ("a.csv", 'title,content\na,"open\nb,c\n', "line 2: a quotation mark is never closed"),
+        ("a.csv", 'title,content\nA,"Big\nB,two\nC,a 5" disk\nD,four\n', "line 2: a quotation mark is never closed"),
+        ("a.csv", 'title,content\nA,"Big\nB,"two"\n', "line 2: a quotation mark is never closed"),
         ("a.xlsx", "not a workbook", "damaged"),
         ("a.jsonl", "title,content\n", "has no records"),
         ("a.jsonl.gz", gzip.compress(b'{"title": "a"}\n' * 99, mtime=0)[:-9], "damaged or incomplete"),
@@ -129,3 +136,75 @@ def test_json_lines_with_any_line_end(table, line_end, encoding):
 def test_a_byte_of_another_encoding_spoils_only_its_line(table):
     records, problems = table("a.jsonl", b'{"title": "\xe9"}\n{"title": "b"}')
     assert (list(records), problems) == (["b"], {"a.jsonl:1": "bad_line"})
+
+
+def test_loose_quotation_marks_that_swallow_no_row_are_accepted(table):
+    records, _ = table("a.csv", 'title,content,tags\nA,a 5" disk\nB, "two\nlines" ,x\n')
+    assert [record.content for record in records.values()] == ['a 5" disk', "two\nlines"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "Title\tContent\nÉté\tb\n".encode(),
+        "Title\tContent\nÉté\tb\n".encode("utf-16"),
+        "<html><table><tr><th>Title<th>Content<tr><td><b>É</b>té<td><table><tr><td>b</table></table>",
+    ],
+    ids=["text", "utf-16", "html"],
+)
+def test_an_export_that_is_only_named_xls_is_read(table, data):
+    assert table("a.xls", data) == table("a.csv", "Title,Content\nÉté,b")
+
+
+def test_a_sharepoint_export(table):
+    rows = ["Offer.docx,,Sales/Offer.docx", "Hall.dwg,Plan,Sales/Hall.dwg", "Acme,,Sales/Acme", "v1.2,,Sales/v1.2"]
+    records, problems = table("a.csv", "\n".join(["Name,Title,Path", *rows]))
+    assert [(record.title, record.folder) for record in records.values()] == [
+        ("Offer.docx", "Sales"),
+        ("Plan", "Sales"),
+        ("Acme", "Sales/Acme"),
+        ("v1.2", "Sales/v1.2"),
+    ]
+    assert problems == {}
+
+
+def test_a_sheet_that_is_left_out_is_reported(table):
+    data = io.BytesIO()
+    with Workbook(data, {"in_memory": True}) as workbook:
+        workbook.add_worksheet("List").write_column(0, 0, ["Title", "a"])
+        workbook.add_worksheet("More").write_column(0, 0, ["b", "c"])
+        workbook.add_worksheet("Empty")
+        hidden = workbook.add_worksheet("Old")
+        hidden.write_column(0, 0, ["Title", "d"])
+        hidden.hide()
+    records, problems = table("a.xlsx", data.getvalue())
+    assert (list(records), problems) == (["a"], {"a.xlsx:More": "headerless_sheet", "a.xlsx:Old": "hidden_sheet"})
+
+
+@pytest.mark.parametrize(("name", "pack"), [("a.json", bytes), ("a.json.gz", gzip.compress)])
+def test_a_json_array_past_the_limit_names_it(table, monkeypatch, name, pack):
+    monkeypatch.setattr(jsonlines, "TABLE_BYTES", MB)
+    with pytest.raises(SourceError, match="larger than 1 MB"):
+        table(name, pack(json.dumps([{"title": "a" * MB}]).encode()))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("spelled", "expected"),
+    [
+        ("Montag, 25. März 2024", "2024-03-25"),
+        ("Mo., 25.März 2024 um 14.30 Uhr", "2024-03-25T14:30:00"),
+        ("25.03.24 14:00 Uhr", "2024-03-25T14:00:00"),
+        ("25.03.2024, 9 Uhr", "2024-03-25T09:00:00"),
+        ("1er mars 2024", "2024-03-01"),
+        ("mar. 2 avril 2024 à 14h30", "2024-04-02T14:30:00"),
+        ("lunedì 1° aprile 2024 ore 9:15", "2024-04-01T09:15:00"),
+        ("Mar 5, 2024", "2024-03-05"),
+        ("2024-03-01 10:00 PM EST", "2024-03-02T03:00:00+00:00"),
+        ("1 March 2024 10:00 +0100 (CET)", "2024-03-01T09:00:00+00:00"),
+        ("1 March 2024 10:00 GMT", "2024-03-01T10:00:00+00:00"),
+        ("1 March 2024 10:00 IST", "2024-03-01T10:00:00"),
+    ],
+)
+def test_a_clear_date_is_read(spelled, expected):
+    assert parse_date(spelled) == expected

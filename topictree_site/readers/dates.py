@@ -1,6 +1,7 @@
 """Dates as people and programs spell them, turned into ISO text."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from typing import Any
@@ -25,6 +26,29 @@ _MONTHS = (
     "novembre",
     "dezember dez décembre déc dicembre dic",
 )
+_WEEKDAYS = (
+    "montag mo lundi lun lunedì",
+    "dienstag di mardi martedì",
+    "mittwoch mi mercredi mer mercoledì",
+    "donnerstag do jeudi jeu giovedì gio",
+    "freitag fr vendredi ven venerdì",
+    "samstag sonnabend sa samedi sam sabato sab",
+    "sonntag so dimanche dim domenica dom",
+)
+_FILLERS = ("uhr", "um", "den", "le", "à", "er", "il", "alle", "ore", "°", "º")
+_RESPELLINGS = [
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (r"^(\d{4})\s?[年년]\s?(\d+)\s?[月월]\s?(\d+)\s?[日일]", r"\1-\2-\3 "),
+        (r"^mar\b[.,]* (?=\d+\w* [^\W\d]{3}|\d+[./]\d+[./])", ""),  # Tuesday in French and Italian
+        (r"(?<= )(\d\d?)\.(\d\d) uhr\b", r"\1:\2"),
+        (r"(?<= )(\d\d?) uhr\b", r"\1:00"),
+        (r"\b(\d\d?)\.(?=[^\W\d])", r"\1. "),
+    )
+]
+# Hours east of UTC. Names with several meanings (CST, IST, BST) are left out, and their times stay as written.
+_ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "JST": 9}
+_ZONES |= {"WET": 0, "WEST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3}
 
 
 class AmbiguousDate(ValueError):
@@ -81,14 +105,15 @@ def _moment(value: str, order: str) -> date | None:
         return datetime(1899, 12, 30) + timedelta(seconds=round(float(value) * 86400))
     if match := _UNIX_TIME.fullmatch(value):
         return datetime.fromtimestamp(int(match[1]), UTC)
-    value = re.sub(r"^(\d{4})\s?[年년]\s?(\d+)\s?[月월]\s?(\d+)\s?[日일]", r"\1-\2-\3 ", value)
+    for pattern, replacement in _RESPELLINGS:
+        value = pattern.sub(replacement, value)
     if match := _NUMERIC.search(value):
         order = order_shown_by(value) or order or (DAY_FIRST if match[2] == "." else "")
         if not order and int(match[1]) != int(match[3]):
             raise AmbiguousDate(value)
     # What the value leaves out is taken from the default, so two defaults reveal a gap.
     first, second = (
-        _parser().parse(value, datetime(year, 1, 1), dayfirst=bool(match) and order == DAY_FIRST)
+        _parser().parse(value, datetime(year, 1, 1), dayfirst=bool(match) and order == DAY_FIRST, tzinfos=_offset)
         for year in (2000, 2004)
     )
     if first != second:
@@ -96,9 +121,21 @@ def _moment(value: str, order: str) -> date | None:
     return first
 
 
+def _offset(zone: str | None, stated: int | None) -> int | None:
+    """Seconds east of UTC."""
+    return _ZONES[zone] * 3600 if stated is None and zone in _ZONES else stated
+
+
 @cache
 def _parser() -> Any:
     from dateutil.parser import parser, parserinfo
 
-    months = [(*english, *other.split()) for english, other in zip(parserinfo.MONTHS, _MONTHS, strict=True)]
-    return parser(type("Months", (parserinfo,), {"MONTHS": months})())
+    def beside(english: Sequence[tuple[str, ...]], others: Sequence[str]) -> list[tuple[str, ...]]:
+        return [(*names, *more.split()) for names, more in zip(english, others, strict=True)]
+
+    words = {
+        "MONTHS": beside(parserinfo.MONTHS, _MONTHS),
+        "WEEKDAYS": beside(parserinfo.WEEKDAYS, _WEEKDAYS),
+        "JUMP": [*parserinfo.JUMP, *_FILLERS],
+    }
+    return parser(type("Words", (parserinfo,), words)())

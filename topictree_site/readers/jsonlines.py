@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -65,7 +66,7 @@ def _lines(path: Path, progress: Callable[[float], None]) -> Iterator[str]:
     size = max(1, path.stat().st_size)
     with path.open("rb") as file:
         try:
-            for number, line in enumerate(iter(partial(_stream(file).readline, LINE_BYTES), "")):
+            for number, line in enumerate(iter(partial(_stream(file, path.name).readline, LINE_BYTES), "")):
                 if len(line) == LINE_BYTES:
                     raise SourceError(
                         gettext_noop("Line %(line)d of %(name)s is longer than %(limit)d MB."),
@@ -84,7 +85,7 @@ def _lines(path: Path, progress: Callable[[float], None]) -> Iterator[str]:
             ) from error
 
 
-def _stream(file: io.BufferedReader) -> IO[str]:
+def _stream(file: io.BufferedReader, name: str) -> IO[str]:
     stream: Any = file
     if file.peek(2)[:2] == b"\x1f\x8b":
         stream = io.BufferedReader(gzip.GzipFile(fileobj=file), MB)
@@ -94,7 +95,9 @@ def _stream(file: io.BufferedReader) -> IO[str]:
     text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
     if not is_array:
         return text
-    array = text.read(TABLE_BYTES)
+    # A packed file shows its size only as it is read.
+    if os.fstat(file.fileno()).st_size > TABLE_BYTES or len(array := text.read(TABLE_BYTES + 1)) > TABLE_BYTES:
+        raise SourceError.too_large(name, TABLE_BYTES)
     text.detach()  # or the file would be closed with it
     return _array_as_lines(array)
 

@@ -2,13 +2,14 @@
 
 import signal
 import sys
+from collections.abc import Iterator
 from datetime import date, time, timedelta
 from pathlib import Path
 from zipfile import is_zipfile
 
 import orjson
 from olefile import OleFileIO, isOleFile
-from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from .child import confine
 from .columns import as_text
@@ -24,8 +25,21 @@ def _cell(value: object) -> str:
     return str(value) if isinstance(value, time | timedelta) else as_text(value)
 
 
-def print_rows(path: Path) -> None:
-    """Each line is [sheet, row number, cells]."""
+def print_rows(path: Path, reader: str) -> None:
+    """Each line is [sheet, row number, cells]. A hidden sheet gives one line, with the number 0."""
+    for row in _page_rows(path) if reader == "html" else _workbook_rows(path):
+        sys.stdout.buffer.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def _page_rows(path: Path) -> Iterator[tuple[str, int, list[str]]]:
+    """Many systems export a web page under the name of a workbook."""
+    from .formats.html import table_rows
+
+    for number, cells in enumerate(table_rows(path), 1):
+        yield "", number, cells
+
+
+def _workbook_rows(path: Path) -> Iterator[tuple[str, int, list[str]]]:
     if is_zipfile(path):
         open_package(path).close()
     elif isOleFile(str(path)):
@@ -35,18 +49,21 @@ def print_rows(path: Path) -> None:
     with path.open("rb") as file:
         workbook = CalamineWorkbook.from_filelike(file)
     for about in workbook.sheets_metadata:
-        if about.visible == SheetVisibleEnum.Visible:
-            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
-            for number, row in enumerate(sheet.iter_rows() if sheet.height else [], 1):
-                line = orjson.dumps([about.name, number, [_cell(value) for value in row]])
-                sys.stdout.buffer.write(line + b"\n")
+        if about.typ != SheetTypeEnum.WorkSheet:
+            continue
+        sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+        if sheet.height and about.visible != SheetVisibleEnum.Visible:
+            yield about.name, 0, []
+        elif sheet.height:
+            for number, row in enumerate(sheet.iter_rows(), 1):
+                yield about.name, number, [_cell(value) for value in row]
 
 
 if __name__ == "__main__":
     confine(DEFAULT_LIMITS)
     signal.setitimer(signal.ITIMER_REAL, DEFAULT_LIMITS.seconds)
     try:
-        print_rows(Path(sys.argv[1]))
+        print_rows(Path(sys.argv[1]), sys.argv[2])
     except Unreadable as error:
         sys.exit(error.cause)
     except PasswordError:

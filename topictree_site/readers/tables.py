@@ -7,7 +7,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +19,8 @@ from .columns import make_record, match_columns
 from .dates import DAY_FIRST, MONTH_FIRST, AmbiguousDate, order_shown_by, parse_date
 from .decoding import decode
 from .fields import clean_text
-from .limits import MB, TABLE_BYTES
+from .identify import identify
+from .limits import TABLE_BYTES
 from .problems import CAUSES, OnProblem, Problem, SourceError, Unreadable, gettext_noop
 from .record import Record
 from .sources import claims_in_memory, unique
@@ -27,7 +28,8 @@ from .sources import claims_in_memory, unique
 _SEPARATORS = ",;\t|"
 _SAYS_SOMETHING = re.compile(r"[^\s`=*_-]").search  # more than a ruled line
 _HEADER_WITHIN = 50  # rows
-_WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
+_WORKBOOK_READERS = ("package", "compound", "html")
+_SPACE_AFTER_QUOTE = re.compile(r'" +')
 
 HeaderScore = Callable[[list[str]], int]
 
@@ -38,7 +40,7 @@ class NoHeader(SourceError):
 
 class _Row(NamedTuple):
     sheet: str
-    number: int
+    number: int  # 0 stands for a whole sheet that is hidden
     cells: list[str]
 
 
@@ -48,7 +50,7 @@ def read_table(
     """Goes through the table twice, so that whatever stops it does so before the first record."""
     with _open(path, _header_score) as rows:
         total, date_order = _survey(path.name, rows(), date_order)
-        for done, (row, values) in enumerate(_under_headers(path.name, rows())):
+        for done, (row, values) in enumerate(_under_headers(path.name, rows(), on_problem)):
             if done % 1000 == 0:
                 progress(done / total)
             where = f"{path.name}:{row.number}"
@@ -71,7 +73,7 @@ def read_table(
 def read_cells(path: Path, score: HeaderScore) -> list[list[str]]:
     """The rows of any small table. `score` says how much a row looks like its header."""
     with _open(path, score) as rows:
-        return [row.cells for row in rows()]
+        return [row.cells for row in rows() if row.number]
 
 
 def _survey(name: str, rows: Iterable[_Row], date_order: str) -> tuple[int, str]:
@@ -79,7 +81,7 @@ def _survey(name: str, rows: Iterable[_Row], date_order: str) -> tuple[int, str]
     total = 0
     orders: set[str] = set()
     unclear = None
-    for row, values in _under_headers(name, rows):
+    for row, values in _under_headers(name, rows, lambda problem: None):
         total += 1
         if values and not date_order:
             spelled = values.get(match_columns(tuple(values))[0].get("modified", ""), "").strip()
@@ -116,14 +118,18 @@ def _header_score(cells: list[str]) -> int:
     return len(known) if "title" in known or "content" in known else 0
 
 
-def _under_headers(name: str, rows: Iterable[_Row]) -> Iterator[tuple[_Row, dict[str, str] | None]]:
+def _under_headers(
+    name: str, rows: Iterable[_Row], on_problem: OnProblem
+) -> Iterator[tuple[_Row, dict[str, str] | None]]:
     """Each row by the headings of its sheet; None for one with more cells than headings."""
     found = False
     for sheet, sheet_rows in groupby(rows, key=lambda row: row.sheet):
-        filled = (row for row in sheet_rows if any(map(_SAYS_SOMETHING, row.cells)))
+        filled = (row for row in sheet_rows if any(map(_SAYS_SOMETHING, row.cells)) or not row.number)
         opening = list(islice(filled, _HEADER_WITHIN))
         header = max(opening, key=lambda row: _header_score(row.cells), default=None)
         if header is None or not _header_score(header.cells):
+            if header:
+                on_problem(Problem(f"{name}:{sheet}", "headerless_sheet" if header.number else "hidden_sheet"))
             continue
         found = True
         claim = claims_in_memory()
@@ -146,20 +152,18 @@ def _under_headers(name: str, rows: Iterable[_Row]) -> Iterator[tuple[_Row, dict
 @contextmanager
 def _open(path: Path, score: HeaderScore) -> Iterator[Callable[[], Iterator[_Row]]]:
     if path.stat().st_size > TABLE_BYTES:
-        raise SourceError(
-            gettext_noop("%(name)s is larger than %(limit)d MB. Split it, or use JSON Lines."),
-            name=path.name,
-            limit=TABLE_BYTES // MB,
-        )
+        raise SourceError.too_large(path.name, TABLE_BYTES)
+    with path.open("rb") as source:
+        reader, _ = identify(path.name, source.read(1024))
     with tempfile.TemporaryFile() as file:
         try:
-            if path.suffix.lower() not in _WORKBOOK_ENDINGS:
+            if reader not in _WORKBOOK_READERS:
                 file.write(decode(path.read_bytes()).replace("\0", "").encode())
                 text = io.TextIOWrapper(file, "utf-8", newline="")
                 separator = max(_SEPARATORS, key=lambda each: _separator_score(text, each, score))
                 yield lambda: _text_rows(path.name, text, separator)
             else:
-                _print_sheets(path, file.fileno())
+                _print_sheets(path, reader, file.fileno())
 
                 def sheet_rows() -> Iterator[_Row]:
                     file.seek(0)
@@ -182,16 +186,19 @@ def _separator_score(text: io.TextIOWrapper, separator: str, score: HeaderScore)
 def _text_rows(name: str, text: io.TextIOWrapper, separator: str) -> Iterator[_Row]:
     text.seek(0)
     ran_out = False
+    held: list[str] = []  # the lines of the current row
 
     def lines() -> Iterator[str]:
         nonlocal ran_out
-        yield from iter(text.readline, "")
+        for line in iter(text.readline, ""):
+            held.append(line)
+            yield line
         ran_out = True
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     start = 1
     for cells in reader:
-        if ran_out:
+        if ran_out or (len(held) > 1 and not _is_well_quoted(held, separator)):
             raise SourceError(
                 gettext_noop("%(name)s, line %(line)d: a quotation mark is never closed."),
                 name=name,
@@ -199,11 +206,22 @@ def _text_rows(name: str, text: io.TextIOWrapper, separator: str) -> Iterator[_R
             )
         yield _Row("", start, cells)
         start = reader.line_num + 1
+        held.clear()
 
 
-def _print_sheets(path: Path, output: int) -> None:
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    """A cell that opens with a stray quotation mark swallows rows up to the next, which is rarely at a cell's end."""
+    unpadded = (_SPACE_AFTER_QUOTE.sub('"', line) for line in lines)
+    for attempt in (lines, unpadded):
+        with suppress(csv.Error):
+            list(csv.reader(attempt, delimiter=separator, skipinitialspace=True, strict=True))
+            return True
+    return False
+
+
+def _print_sheets(path: Path, reader: str, output: int) -> None:
     done = subprocess.run(
-        child_command(f"{__package__}.sheets", str(path.absolute())),
+        child_command(f"{__package__}.sheets", str(path.absolute()), reader),
         env=child_environment(),
         stdout=output,
         stderr=subprocess.PIPE,
