@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -253,7 +252,8 @@ def test_versions_and_formats_of_one_document_share_a_dossier(drive, read_all):
 
 def test_the_same_drive_at_another_path_makes_no_duplicates(take_in, drive, tmp_path, collection):
     take_in({"a.txt": "one"})
-    shutil.copytree(drive, tmp_path / "mount")
+    drive.rename(tmp_path / "mount")
+    drive.mkdir()
     report = import_now(collection, tmp_path / "mount", shown_as="\\\\files\\all")
     assert counts(report) == {"unchanged": 1}
     assert stored("a.txt").source_path == "\\\\files\\all\\a.txt"

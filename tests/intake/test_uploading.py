@@ -10,6 +10,7 @@ from tests.intake import samples
 from topictree_site.jobs.models import Job, State
 from topictree_site.jobs.running import execute
 from topictree_site.library.models import Document, Folder
+from topictree_site.workflows.erasing import erase
 from topictree_site.workflows.importing.models import Report, Source, StagedFile
 from topictree_site.workflows.importing.uploads import discard_abandoned, stage, start_upload
 from topictree_site.workflows.restricting import restrict_folder
@@ -37,6 +38,27 @@ def test_the_same_name_again_is_a_new_version_and_nothing_stays_staged(transacti
     assert Document.objects.get(title="a").versions.get().content == "one"
     assert Document.objects.count() == 3
     assert not StagedFile.objects.exists() and not list(settings.MEDIA_ROOT.glob("uploads/*"))
+
+
+def test_the_same_name_in_the_same_folder_is_a_new_version_however_it_got_there(upload):
+    def counts(files, folder=None):
+        report = upload(files, folder=folder).context["report"]
+        return report.added, report.updated, report.unchanged
+
+    mail = samples.mail(attachments=[("b.txt", b"attached")])
+    upload({"all.zip": samples.archive({"Reports/a.txt": "one", "Reports/m.eml": mail, "moved.txt": "one"})})
+    reports = Folder.objects.get(name="Reports")
+    Document.objects.filter(filename="moved.txt").update(folder=reports, edited=["folder"])
+    files = {"a.txt": b"two", "moved.txt": b"two", "m.eml": mail, "b.txt": b"not the attachment"}
+    assert counts(files, reports) == (1, 2, 2)
+    assert counts({"all.zip": samples.archive({"Reports/a.txt": "three"})}) == (0, 1, 0)
+    assert [each.content for each in Document.objects.get(filename="a.txt").versions.all()] == ["two", "one"]
+
+
+def test_an_erased_file_can_be_uploaded_again(upload, collection):
+    upload({"a.txt": b"one"})
+    erase(collection, [Document.objects.get().pk])
+    assert upload({"a.txt": b"one"}).context["report"].added == 1
 
 
 def test_an_upload_waits_while_its_storage_is_away(editor, collection, settings, tmp_path):

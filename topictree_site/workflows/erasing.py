@@ -2,8 +2,9 @@
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import chain
 
 from django.db import connection, transaction
 from django.utils.translation import gettext as _
@@ -13,6 +14,7 @@ from topictree_site.jobs.models import Job
 from topictree_site.jobs.progress import Progress
 from topictree_site.jobs.running import cancel, enqueue
 from topictree_site.library import log
+from topictree_site.library.batches import batches
 from topictree_site.library.models import Collection, Document, Dossier, Erasure, User, Version
 from topictree_site.library.originals import discard_unused
 from topictree_site.library.search import unindex_documents
@@ -20,25 +22,43 @@ from topictree_site.library.search.compacting import compact_index
 from topictree_site.library.turns import bulk_turn
 from topictree_site.trees.pruning import delete_builds
 from topictree_site.workflows.filing import documents_changed
+from topictree_site.workflows.importing.mirror import line_down_to
+from topictree_site.workflows.importing.models import SourceFile
+from topictree_site.workflows.importing.traces import stored_traces
 
 ERASED_AT_ONCE = 2_000
+_FILES_A_QUERY = 200
 _JOURNAL_SECONDS = 30
 
 
 def erase(collection: Collection, document_ids: Sequence[int]) -> None:
     """Erases a batch of binned documents, so that no import brings them back. Call it in a transaction."""
     documents = Document.objects.filter(pk__in=document_ids)
-    Erasure.objects.bulk_create(
-        Erasure(collection=collection, source=source, digest=Erasure.digest_of(source_id))
-        for source, source_id in documents.values_list("source", "source_id")
-        if source is not None
-    )
+    Erasure.objects.bulk_create(_erasures(collection, document_ids))
     dossiers = set(documents.exclude(dossier=None).values_list("dossier", flat=True))
     _delete(document_ids)
     emptied = Dossier.objects.filter(pk__in=dossiers, documents=None)
     log.forget(Dossier, emptied.values_list("pk", flat=True))
     emptied.delete()
     documents_changed(collection, document_ids)
+
+
+def _erasures(collection: Collection, document_ids: Sequence[int]) -> Iterator[Erasure]:
+    imported = Document.objects.filter(pk__in=document_ids, source__in=collection.sources.filter(upload_folder=None))
+    sources = {pk: source for pk, source in imported.values_list("pk", "source") if source}
+    for batch in batches(stored_traces(sources), _FILES_A_QUERY):
+        # The id of a part starts with the path of the file that holds it.
+        lines = {pk: list(map(SourceFile.digest_of, line_down_to(trace.key))) for pk, _readers, trace in batch}
+        files = SourceFile.objects.filter(source__in=set(sources.values()), path_digest__in={*chain(*lines.values())})
+        known = set(files.values_list("source", "path_digest"))
+        for pk, _readers, trace in batch:
+            yield Erasure(
+                collection=collection,
+                source=sources[pk],
+                digest=Erasure.digest_of(trace.key),
+                identity=trace.identity,
+                file_digest=next((each for each in reversed(lines[pk]) if (sources[pk], each) in known), ""),
+            )
 
 
 def start_scrubbing() -> None:

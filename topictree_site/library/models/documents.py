@@ -128,11 +128,13 @@ class Version(models.Model):
 
 
 class Erasure(models.Model):
-    """Keeps a source from bringing an erased document back, without keeping its name."""
+    """Keeps a source from bringing an erased document back, without keeping its name or its words."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="erasures")
     source = models.BigIntegerField()
-    digest = models.CharField(max_length=64, db_index=True)
+    digest = models.CharField(max_length=64, db_index=True)  # of its id in the source
+    identity = models.CharField(max_length=64, default="", db_index=True)  # a digest of its contents
+    file_digest = models.CharField(max_length=64, default="", db_index=True)  # of the path of the file that holds it
 
     @staticmethod
     def digest_of(source_id: str) -> str:

@@ -10,10 +10,13 @@ from topictree_site.library.batches import IDS_A_QUERY, batches
 from topictree_site.library.models import Document
 from topictree_site.library.turns import bulk_turn
 from topictree_site.workflows.importing.arrivals import Arrival
+from topictree_site.workflows.importing.awaited import Fate
+from topictree_site.workflows.importing.comparing import Batch, Comparison
 from topictree_site.workflows.importing.destinations import Destination
 from topictree_site.workflows.importing.ledger import Ledger
 from topictree_site.workflows.importing.models import Report
-from topictree_site.workflows.importing.storing import Batch, Store
+from topictree_site.workflows.importing.reporting import Reporter
+from topictree_site.workflows.importing.storing import Store
 
 # A batch holds the write lock for about a tenth of a second.
 BATCH_DOCUMENTS = 1000
@@ -26,7 +29,9 @@ class Importer:
     def __init__(self, report: Report, destination: Destination, progress: Callable[..., None]) -> None:
         self.report, self.source, self.progress = report, report.source, progress
         self.ledger = Ledger()
-        self.store = Store(report, destination, self.ledger)
+        self.reporter = Reporter(report)
+        self.comparison = Comparison(self.reporter, destination, self.ledger)
+        self.store = Store(self.reporter, destination)
         self._gathered: list[Arrival] = []
         self._characters = 0
         self._received = 0
@@ -43,7 +48,15 @@ class Importer:
 
     def _sort_gathered(self) -> Batch:
         arrivals, self._gathered, self._characters = self._gathered, [], 0
-        return self.store.sort(arrivals)
+        return self.comparison.sort(arrivals)
+
+    def _batches_that_waited(self) -> Iterator[Batch]:
+        for arrival in self.comparison.settle():
+            if self._gather(arrival):
+                self.progress(_("Comparing with the last import"), 1)
+                yield self._sort_gathered()
+        if self._gathered:
+            yield self._sort_gathered()
 
     def _advance(self, fraction: float) -> None:
         self.progress(_("Reading documents"), fraction, f"{self._received:,}")
@@ -61,10 +74,12 @@ class Importer:
             last = rows[-1][0]
 
     def _mark_gone(self) -> None:
-        for pks in batches(self.ledger.never_arrived(), BATCH_DOCUMENTS):
+        for pks in batches(self.ledger.awaited.with_fate(Fate.EXPECTED, Fate.MISSING), BATCH_DOCUMENTS):
             with bulk_turn():
                 self.report.gone += Document.objects.filter(pk__in=pks, gone_at=None).update(gone_at=timezone.now())
+        for pks in batches(self.ledger.awaited.with_fate(Fate.UNSEEN)):
+            self.report.unchanged += Document.objects.filter(pk__in=pks, gone_at=None).count()
 
     def _finish(self) -> None:
         self.store.remove_vacated_folders()
-        self.store.save_report()
+        self.reporter.save()

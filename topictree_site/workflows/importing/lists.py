@@ -15,9 +15,8 @@ from topictree_site.readers.record import Record
 from topictree_site.readers.sources import read_list
 from topictree_site.workflows.importing.analysis import analyse_batch
 from topictree_site.workflows.importing.arrivals import receive
+from topictree_site.workflows.importing.comparing import Batch
 from topictree_site.workflows.importing.importer import Importer
-from topictree_site.workflows.importing.ledger import Awaited
-from topictree_site.workflows.importing.storing import Batch
 
 _LOST_LINES = ("bad_line", "extra_cells")
 _BATCHES_ALONE = 2  # a short list is done before a child would have started
@@ -26,14 +25,14 @@ _MOST_CHILDREN = 3  # more would only wait for the writing
 
 class ListImporter(Importer):
     def import_list(self, path: Path) -> None:
-        for rows in self._stored("gone_at"):
-            self.ledger.expect(Awaited(pk) for pk, gone_at in rows if not gone_at)
+        for rows in self._stored():
+            self.ledger.awaited.expect_untraced(pk for (pk,) in rows)
         is_whole = True
 
         def note(problem: Problem) -> None:
             nonlocal is_whole
             is_whole = is_whole and problem.cause not in _LOST_LINES
-            self.store.note(problem)
+            self.reporter.note(problem)
 
         records = read_list(path, note, self.source.date_order, self._advance, self.ledger.claim)
         for batch in _analysed(batch for batch in self._batches(records) if batch.arrivals):
@@ -48,6 +47,7 @@ class ListImporter(Importer):
             if self._gather(receive(record)):
                 yield self._sort_gathered()
         yield self._sort_gathered()
+        yield from self._batches_that_waited()
 
 
 def _analysed(batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -4,10 +4,15 @@ from collections.abc import Collection as Paths
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db.models import Exists, F, OuterRef
+
 from topictree_site.library.batches import batches
 from topictree_site.library.folders import add_folder
-from topictree_site.library.models import Collection, Folder, PathRule
+from topictree_site.library.models import Collection, Document, Dossier, Folder, PathRule
 from topictree_site.library.readerships import Readerships
+from topictree_site.library.turns import bulk_turn
+from topictree_site.trees.bulk import locked
+from topictree_site.workflows.importing.models import Source
 
 
 class Spot(NamedTuple):
@@ -52,6 +57,20 @@ def _with_ancestors(collection: Collection, paths: list[str]) -> dict[str, Folde
                 if has_rules:
                     _apply_rule(collection, folders[path])
     return folders
+
+
+def remove_if_idle(collection_id: int, folder_ids: set[int]) -> None:
+    """For folders that moves in the source may have left empty. One stays if somebody has made something of it."""
+    idle = Folder.objects.exclude(source_path="").filter(group_ids__isnull=True, binned_at=None)
+    for model, field in ((Folder, "parent"), (Document, "folder"), (Dossier, "folder"), (Source, "upload_folder")):
+        idle = idle.exclude(Exists(model._default_manager.filter(**{field: OuterRef("pk")})))
+    while folder_ids:
+        vacated, folder_ids = folder_ids, set()
+        for pks in batches(vacated, 200):
+            with bulk_turn(), locked(collection_id):
+                folders = idle.filter(pk__in=pks, readership=F("parent__readership"))
+                folder_ids.update(folders.values_list("parent", flat=True))
+                folders.delete()
 
 
 def line_down_to(path: str) -> list[str]:

@@ -1,3 +1,4 @@
+import hashlib
 from datetime import timedelta
 from typing import Self
 
@@ -57,10 +58,13 @@ class SourceFile(models.Model):
     # Not the path itself, which would outlive an erased document.
     path_digest = models.CharField(max_length=64)
     stamp = models.CharField(max_length=64)
-    has_parts = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "path_digest"], name="source_file_key")]
+
+    @staticmethod
+    def digest_of(path: str) -> str:
+        return hashlib.sha256(path.encode()).hexdigest()[:32]
 
 
 class ReportQuerySet(models.QuerySet["Report"]):

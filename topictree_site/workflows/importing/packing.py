@@ -1,4 +1,4 @@
-"""Entries and steps as JSON, for the ledger and for other machines."""
+"""Entries, arrivals and steps as JSON, for the ledger and for other machines."""
 
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
@@ -29,16 +29,25 @@ def unpack_entries(data: bytes | memoryview) -> list[Entry]:
     return list(map(unpack_entry, bytes(data).splitlines()))
 
 
-def pack_steps(steps: list[Step]) -> bytes:
-    def plain(value: bytes | tuple[object, ...]) -> object:
-        return b64encode(value).decode() if isinstance(value, bytes) else list(value)
+def pack_arrival(arrival: Arrival) -> bytes:
+    return orjson.dumps(arrival, default=_plain)
 
-    return orjson.dumps(steps, default=plain)
+
+def unpack_arrival(data: bytes) -> Arrival:
+    return _arrival(**orjson.loads(data))
+
+
+def pack_steps(steps: list[Step]) -> bytes:
+    return orjson.dumps(steps, default=_plain)
 
 
 def unpack_steps(data: bytes | memoryview) -> list[Step]:
     steps = [Step(*values) for values in orjson.loads(data)]
     return [step._replace(arrival=step.arrival and _arrival(**step.arrival)) for step in steps]  # type: ignore[arg-type]
+
+
+def _plain(value: bytes | tuple[object, ...]) -> object:
+    return b64encode(value).decode() if isinstance(value, bytes) else list(value)
 
 
 def _arrival(record: dict, analysis: list | None, original: str, size: int, fingerprint: str) -> Arrival:

@@ -29,6 +29,7 @@ from topictree_site.workflows.importing.lists import ListImporter
 from topictree_site.workflows.importing.messages import explain
 from topictree_site.workflows.importing.models import Report, Share, Source
 from topictree_site.workflows.importing.sharing import withdraw
+from topictree_site.workflows.importing.succession import Succession
 
 KEPT_REPORTS = 20
 READING_SHARE = 0.95  # of the progress bar; the rest is filing
@@ -107,6 +108,7 @@ def run_import(
             from topictree_site.workflows.importing.access import applied  # loads the builder
 
             after_filing.enter_context(applied(access, report, widen))
+        Succession(report.source).take_over_from_other_path()
         destination = ServerDestination(report.source, holds_files=path.is_dir() or path.suffix.lower() == ".zip")
         reading = progress.part(0, READING_SHARE)
         if is_list(path):

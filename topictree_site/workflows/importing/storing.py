@@ -1,79 +1,45 @@
 """Writes one batch of arrivals: new documents, new versions and moves."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import Any
 
-from django.db import transaction
-from django.db.models import Exists, F, Max, OuterRef
+from django.db.models import Max
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from topictree_site.jobs.progress import Cancelled, JobFailed, this_attempt
-from topictree_site.library.batches import batches
 from topictree_site.library.counts import Place, adjust
-from topictree_site.library.models import Document, DocumentText, Dossier, Folder, Version
-from topictree_site.library.originals import discard_unused, settle_files
+from topictree_site.library.models import Document, DocumentText, Version
+from topictree_site.library.originals import settle_files
 from topictree_site.library.readerships import Readerships
 from topictree_site.library.search.index import add_to_index, unindex_documents
 from topictree_site.library.turns import bulk_turn
-from topictree_site.readers.problems import CAUSES, PASSING_CAUSES, Problem
+from topictree_site.readers.problems import CAUSES
 from topictree_site.trees.bulk import locked
 from topictree_site.workflows.importing.arrivals import Arrival
+from topictree_site.workflows.importing.comparing import Batch
 from topictree_site.workflows.importing.destinations import Destination
-from topictree_site.workflows.importing.ledger import Ledger
-from topictree_site.workflows.importing.mirror import Spot
-from topictree_site.workflows.importing.models import Report, ReportedProblem, Source
+from topictree_site.workflows.importing.mirror import Spot, remove_if_idle
+from topictree_site.workflows.importing.models import Source
+from topictree_site.workflows.importing.reporting import Reporter
 from topictree_site.workflows.importing.rows import write_rows
 
 _REMEMBERED_ARRIVALS = 20
-_PROBLEMS_A_WRITE = 1000
-
-
-class Batch(NamedTuple):
-    new: list[Arrival]
-    changed: dict[int, Arrival]  # by the id of the stored document
-
-    @property
-    def arrivals(self) -> list[Arrival]:
-        return [*self.new, *self.changed.values()]
+_RESTRICTION_KEPT = gettext_noop(
+    "It has fewer readers than its folder, because it has the name or the contents of a restricted document "
+    "that was elsewhere before."
+)
 
 
 class Store:
-    def __init__(self, report: Report, destination: Destination, ledger: Ledger) -> None:
-        self.report, self.destination, self.ledger = report, destination, ledger
-        self.source = report.source
-        self.problems: list[ReportedProblem] = []
+    def __init__(self, reporter: Reporter, destination: Destination) -> None:
+        self.reporter, self.destination = reporter, destination
+        self.report, self.source = reporter.report, reporter.report.source
         self._readerships = Readerships(self.source.collection_id)
         self._count_changes: Counter[Place] = Counter()
         self._vacated: set[int] = set()
-        # Imports that could add candidates run in turn, so a first import need not look for any.
-        self._is_first = not destination.candidates().exists()
-
-    def note(self, problem: Problem, document_id: int | None = None) -> None:
-        self.note_message(problem.where, CAUSES[problem.cause], problem.detail, document_id)
-
-    def note_message(self, where: str, message: str, detail: str, document_id: int | None) -> None:
-        self.problems.append(
-            ReportedProblem(
-                report=self.report,
-                document_id=document_id,
-                where=where,
-                message=message,
-                detail=detail.replace("\0", "")[:200],
-            )
-        )
-        if len(self.problems) >= _PROBLEMS_A_WRITE:
-            self.save_report()
-
-    def sort(self, arrivals: Sequence[Arrival]) -> Batch:
-        """Counts the arrivals that change nothing, and gives the others, less those that were erased."""
-        erased = self.destination.erased([arrival.record.id for arrival in arrivals])
-        for arrival in arrivals:
-            if arrival.original and (arrival.record.id in erased or arrival.record.problem == "in_use"):
-                discard_unused([arrival.original])
-                arrival.original, arrival.size = "", 0
-        wanted = [each for each in arrivals if each.record.id not in erased]
-        return Batch(wanted, {}) if self._is_first else self._compare(wanted)
 
     def write(self, batch: Batch, also: Callable[[], None] = lambda: None) -> None:
         """Stores the batch in one transaction, in which it `also` calls that."""
@@ -85,11 +51,11 @@ class Store:
         with bulk_turn(), locked(self.source.collection_id):
             self._check_still_wanted()
             self._count_changes.clear()
-            self._add(batch.new, drafts)
-            self._update(batch.changed)
+            self._add(batch, drafts)
+            self._update(batch)
             adjust(self._count_changes)
             also()
-            self.save_report()
+            self.reporter.save()
 
     def _check_still_wanted(self) -> None:
         if not Source.objects.filter(pk=self.source.pk, collection__deleted=False).exists():
@@ -98,68 +64,8 @@ class Store:
         if self.report.job and not this_attempt(self.report.job).exists():
             raise Cancelled
 
-    def save_report(self) -> None:
-        mentioned = {problem.document_id for problem in self.problems} - {None}
-        with transaction.atomic():
-            # A document can be erased at any moment, and its name must go with it.
-            kept = {None, *Document.objects.only("pk").in_bulk(mentioned)}
-            ReportedProblem.objects.bulk_create(p for p in self.problems if p.document_id in kept)
-            self.report.save(update_fields=[*Report.COUNTS, "arrivals", "finished_at"])
-        self.problems.clear()
-
     def remove_vacated_folders(self) -> None:
-        """Folders that moves in the source left empty, unless somebody has made something of them."""
-        idle = Folder.objects.exclude(source_path="").filter(group_ids__isnull=True, binned_at=None)
-        for model, field in ((Folder, "parent"), (Document, "folder"), (Dossier, "folder"), (Source, "upload_folder")):
-            idle = idle.exclude(Exists(model._default_manager.filter(**{field: OuterRef("pk")})))
-        while self._vacated:
-            vacated, self._vacated = self._vacated, set()
-            for pks in batches(vacated, 200):
-                with bulk_turn(), locked(self.source.collection_id):
-                    folders = idle.filter(pk__in=pks, readership=F("parent__readership"))
-                    self._vacated.update(folders.values_list("parent", flat=True))
-                    folders.delete()
-
-    def _compare(self, arrivals: Sequence[Arrival]) -> Batch:
-        rows = (
-            self.destination.candidates()
-            .filter(source_id__in=[arrival.record.id for arrival in arrivals])
-            .values_list("source_id", "pk", "source", "fingerprint", "gone_at", "source_path")
-        )
-        own, foreign = {}, {}
-        for key, pk, source, fingerprint, gone_at, source_path in rows:
-            if source == self.source.pk:
-                own[key] = pk, (fingerprint, gone_at, source_path)
-            else:
-                foreign[key, fingerprint] = pk
-        self.ledger.arrived(pk for pk, _ in own.values())
-        new, changed = [], {}
-        for arrival in arrivals:
-            record = arrival.record
-            if record.id in own:
-                pk, state = own[record.id]
-                current = arrival.fingerprint, None, self.destination.source_path(record.id)
-                if state == current or record.problem in PASSING_CAUSES:
-                    self.report.unchanged += 1
-                    self._note_problem(arrival, pk)
-                else:
-                    changed[pk] = arrival
-            elif match := foreign.get((record.id, arrival.fingerprint)) or self._moved(arrival):
-                # The very same document from another path: the drive was mounted elsewhere.
-                changed[match] = arrival
-            else:
-                new.append(arrival)
-        return Batch(new, changed)
-
-    def _moved(self, arrival: Arrival) -> int | None:
-        if not arrival.original:
-            return None
-        return self.ledger.take_moved(arrival.original, arrival.record.filename)
-
-    def _note_problem(self, arrival: Arrival, document_id: int) -> None:
-        record = arrival.record
-        if record.problem:
-            self.note(Problem(record.id, record.problem, record.detail), document_id)
+        remove_if_idle(self.source.collection_id, self._vacated)
 
     def _values(self, arrival: Arrival) -> dict[str, Any]:
         record = arrival.record
@@ -181,13 +87,17 @@ class Store:
             "gone_at": None,
         }
 
-    def _add(self, arrivals: Sequence[Arrival], drafts: list[dict[str, Any]]) -> None:
-        if not arrivals:
+    def _add(self, batch: Batch, drafts: list[dict[str, Any]]) -> None:
+        if not (arrivals := batch.new):
             return
+        narrowed = []
         spots = self.destination.folders(dict.fromkeys(arrival.record.folder for arrival in arrivals))
         for draft, arrival in zip(drafts, arrivals, strict=True):
             folder_id, readership_id, binned_at = spots[arrival.record.folder]
-            readership_id = self._readership_of_new(arrival, readership_id)
+            if earlier := batch.earlier_readerships.get(arrival.record.id):
+                readership_id = self._narrowest(readership_id, earlier)
+                if readership_id != spots[arrival.record.folder].readership_id:
+                    narrowed.append(arrival.record.id)
             draft.update(
                 collection_id=self.source.collection_id,
                 folder_id=folder_id,
@@ -201,6 +111,8 @@ class Store:
         ids = dict(Document.objects.filter(source=self.source.pk, pk__gt=last).values_list("source_id", "pk"))
         added = {ids[arrival.record.id]: arrival for arrival in arrivals}
         self._write_texts(added)
+        for key in narrowed:
+            self.reporter.note_message(key, _RESTRICTION_KEPT, "", ids[key])
         self.report.added += len(added)
         self.report.arrivals += list(added)[: _REMEMBERED_ARRIVALS - len(self.report.arrivals)]
 
@@ -209,19 +121,15 @@ class Store:
         for pk, arrival in arrivals.items():
             said = {"attributes": arrival.record.extra, "content": arrival.record.content}
             texts.append({"document_id": pk, "analysis": arrival.analysed().resource, **said})
-            self._note_problem(arrival, pk)
+            self.reporter.note_record(arrival.record, pk)
         write_rows(DocumentText, texts, numbered=True)
         add_to_index({pk: arrival.analysed().index_rows for pk, arrival in arrivals.items()})
 
-    def _readership_of_new(self, arrival: Arrival, readership: int) -> int:
-        """A file that was both moved and edited looks new, but must not gain readers by that."""
-        if arrival.record.filename and not self._is_first:
-            for earlier in self.ledger.readerships_of_missing(arrival.record.filename):
-                readership = self._readerships.narrowest(readership, earlier)
-        return readership
+    def _narrowest(self, readership_id: int, others: Iterable[int]) -> int:
+        return reduce(self._readerships.narrowest, others, readership_id)
 
-    def _update(self, arrivals: dict[int, Arrival]) -> None:
-        if not arrivals:
+    def _update(self, batch: Batch) -> None:
+        if not (arrivals := batch.changed):
             return
         # Read again under the lock: somebody may have edited them since they were sorted.
         documents = Document.objects.select_for_update().in_bulk(arrivals)
@@ -234,6 +142,9 @@ class Store:
             arrival, old_text = arrivals[pk], old_texts[pk]
             standing = document.readership_id, document.binned_at
             is_moved = pk in movable and self._move(document, spots[arrival.record.folder])
+            is_narrower = is_moved and document.readership_id != spots[arrival.record.folder].readership_id
+            if self._narrow(document, batch.earlier_readerships.get(arrival.record.id, ())) or is_narrower:
+                self.reporter.note_message(arrival.record.id, _RESTRICTION_KEPT, "", pk)
             if _is_new_version(document, old_text, arrival):
                 versions.append(_version(document, old_text))
                 self.report.updated += 1
@@ -268,6 +179,14 @@ class Store:
         self._vacated.add(document.folder_id)
         document.folder_id, document.binned_at = spot.folder_id, spot.binned_at
         document.readership_id = self._readerships.narrowest(document.readership_id, spot.readership_id)
+        self._count(document, +1)
+        return True
+
+    def _narrow(self, document: Document, earlier_readerships: Iterable[int]) -> bool:
+        if (narrowest := self._narrowest(document.readership_id, earlier_readerships)) == document.readership_id:
+            return False
+        self._count(document, -1)
+        document.readership_id = narrowest
         self._count(document, +1)
         return True
 
