@@ -11,8 +11,9 @@ from topictree_site.library.batches import IDS_A_QUERY, batches
 from topictree_site.library.models import Document
 from topictree_site.trees.bulk import locked, update_rows
 from topictree_site.trees.facets import Place, adjust_counts
+from topictree_site.trees.given_names import hand_names_on
 from topictree_site.trees.labelling import withhold_stale_words
-from topictree_site.trees.models import LATE_RANK, Build, BuildState, Correction, Facet, Kind, LateEdit, Placement
+from topictree_site.trees.models import LATE_RANK, Build, BuildState, Correction, LateEdit, Placement
 from topictree_site.trees.overlay import apply_corrections
 from topictree_site.trees.staleness import note_turnover
 
@@ -48,6 +49,7 @@ def follow_documents(collection_id: int, document_ids: Collection[int] | None = 
     with locked(collection_id):
         builds = Build.objects.filter(collection=collection_id)
         edits = document_ids if edited and document_ids else ()
+        hand_names_on(collection_id, document_ids)
         for build in builds.whole():
             follow(build, document_ids, edits)
         for build in builds.filter(state=BuildState.BUILDING) if edits else ():
@@ -61,7 +63,6 @@ def follow(build: Build, document_ids: Collection[int] | None = None, edited: Co
     outdated: Counter[Place] = Counter()
     erased, regrouped = [], {}
     by_readership = defaultdict(list)
-    new_readers: set[int] = set()
     departures = 0
     for row in _differences(build, document_ids):
         if row.is_erased:
@@ -78,8 +79,6 @@ def follow(build: Build, document_ids: Collection[int] | None = None, edited: Co
         if row.new_readership:
             departures -= not row.readership
             counts[row.topic, row.new_readership] += 1
-        if row.readership and row.new_readership:
-            new_readers.add(row.new_readership)
     arrivals = +counts
 
     for batch in batches(erased):
@@ -93,8 +92,6 @@ def follow(build: Build, document_ids: Collection[int] | None = None, edited: Co
             departures += 1
             outdated.update({(topic, readership), (home or topic, readership)})
     adjust_counts(counts)
-    if new_readers and build.is_live:
-        _hand_names_on(build, new_readers)
     if regrouped:
         _regroup(build, regrouped)
     if counts or regrouped:
@@ -161,19 +158,6 @@ def _regroup(build: Build, dossiers: dict[int, int | None]) -> None:
     build.save(update_fields=["last_dossier"])
     adjust_counts(counts)
     note_turnover(build, left)
-
-
-def _hand_names_on(build: Build, new_readers: set[int]) -> None:
-    """A name that people gave a topic goes where most of its documents have gone, since it may describe them."""
-    names = Correction.objects.filter(collection=build.collection_id, kind=Kind.RENAME)
-    facets = Facet.objects.filter(topic__build=build, topic__key__in=names.values("topic_key"))
-    sizes: dict[int, Counter[int]] = defaultdict(Counter)
-    for key, readership, count in facets.values_list("topic__key", "readership", "count"):
-        sizes[key][readership] = count
-    for key, by_readership in sizes.items():
-        ((readership, count),) = by_readership.most_common(1)
-        if readership in new_readers and count * 2 > by_readership.total():
-            names.filter(topic_key=key).update(readership=readership)
 
 
 def _forget_corrections_of_erased(collection_id: int) -> None:

@@ -11,7 +11,7 @@ from topictree_site.library.errors import Refused
 from topictree_site.library.models import Collection, Document, User
 from topictree_site.library.names import clean_name
 from topictree_site.trees.bulk import locked
-from topictree_site.trees.models import Build, Correction, Kind
+from topictree_site.trees.models import Build, Correction, Facet, Kind
 from topictree_site.trees.overlay import apply_corrections, banned_words
 from topictree_site.trees.reading import ShownDossier, ShownTopic, TreeView
 from topictree_site.workflows.filing import relabel_soon
@@ -24,7 +24,10 @@ def rename_topic(user: User, build: Build, topic: ShownTopic, name: str) -> Corr
     siblings = view.children(parent)[topic.parent_id or 0] if parent else view.top
     if any(other != topic and str(other).casefold() == name.casefold() for other in siblings):
         raise Refused(_("A topic beside this one is already called “%(name)s”.") % {"name": name})
-    subject = {"topic_key": topic.key, "readership_id": topic.readership_id}
+    # For most of its documents, though it may show the label of fewer while theirs is being made.
+    facets = Facet.objects.visible_to(user).filter(topic=topic.pk).order_by("-count", "readership")
+    readership = facets.values_list("readership", flat=True).first() or topic.readership_id
+    subject = {"topic_key": topic.key, "readership_id": readership}
     return _correct(user, build.collection, Kind.RENAME, subject, text=name, topological=build.topological)
 
 
