@@ -1,98 +1,28 @@
 """Pages that make and name folders and dossiers, and edit a document's attributes."""
 
 from collections.abc import Callable
-from datetime import datetime, time
 from typing import Any
-from urllib.parse import quote
 
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils import timezone
-from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
+from topictree_site.browse.document_form import DocumentForm
 from topictree_site.browse.forest import open_collection
-from topictree_site.browse.search_form import DayInput
-from topictree_site.browse.things import Thing, requested_thing, url_in_panes
+from topictree_site.browse.things import Thing, folder_in_sight, requested_thing, url_in_panes
 from topictree_site.library.errors import Refused
 from topictree_site.library.guards import Request, editor_required
 from topictree_site.library.models import Document, Dossier, Folder
-from topictree_site.library.names import tidy
 from topictree_site.workflows import editing
 
 
 class NameForm(forms.Form):
     name = forms.CharField(label=gettext_lazy("Name"), max_length=255, widget=forms.TextInput({"autofocus": True}))
-
-
-class NamesField(forms.Field):
-    """One name on each line, since a name can hold a comma."""
-
-    widget = forms.Textarea({"rows": 3})
-
-    def __init__(self, label: Any) -> None:
-        super().__init__(label=label, required=False, help_text=gettext_lazy("One on each line."))
-
-    def prepare_value(self, value: list[str] | str | None) -> str | None:
-        return "\n".join(value) if isinstance(value, list) else value
-
-    def to_python(self, value: str | None) -> list[str]:
-        return [name for line in (value or "").splitlines() if (name := line.strip())]
-
-
-class DocumentForm(forms.Form):
-    title = forms.CharField(label=gettext_lazy("Title"), max_length=500, widget=forms.TextInput({"autofocus": True}))
-    authors = NamesField(gettext_lazy("Authors"))
-    tags = NamesField(gettext_lazy("Tags"))
-    type = forms.CharField(label=gettext_lazy("Type"), max_length=100, required=False)
-    modified = forms.DateField(label=gettext_lazy("Date"), required=False, widget=DayInput)
-
-    def __init__(self, data: Any, document: Document) -> None:
-        super().__init__(data, initial={name: getattr(document, name) for name in self.base_fields})
-        self.initial["modified"] = document.modified and timezone.localdate(document.modified)
-        self.attributes = {f"attribute_{quote(name)}": name for name in sorted(document.text.attributes)}
-        for field, name in self.attributes.items():
-            self.initial[field] = value = document.text.attributes[name]
-            text = forms.CharField(label=capfirst(name), required=False, widget=forms.Textarea({"rows": 2}))
-            self.fields[field] = text if isinstance(value, str) else NamesField(capfirst(name))
-        self.fields["new_name"] = forms.CharField(
-            label=_("Name"),
-            required=False,
-            max_length=100,
-            help_text=_("Such as “Project” or “Customer”. Search finds it, and a build can group by it."),
-        )
-        self.fields["new_value"] = NamesField(_("Values"))
-
-    @property
-    def present_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in ("new_name", "new_value")]
-
-    def clean(self) -> dict[str, Any]:
-        name, values = tidy(self.cleaned_data.get("new_name", "")), self.cleaned_data["new_value"]
-        taken = [*self.attributes.values(), *self.base_fields, *(field.label for field in self.present_fields)]
-        if name and name.casefold() in (str(each).casefold() for each in taken):
-            self.add_error("new_name", _("This attribute has a field above. Change it there."))
-        elif name and not values:
-            self.add_error("new_value", _("Give the new attribute a value."))
-        elif values and not name and "new_name" not in self.errors:
-            self.add_error("new_name", _("Give the new attribute a name."))
-        return self.cleaned_data
-
-    def changes(self) -> dict[str, Any]:
-        """The arguments for `edit_document`. An unchanged date keeps its time of day."""
-        changes = {field: self.cleaned_data[field] for field in self.changed_data if field in self.data}
-        if day := changes.get("modified"):
-            changes["modified"] = timezone.make_aware(datetime.combine(day, time.min))
-        further = {name: changes.pop(field, self.initial[field]) for field, name in self.attributes.items()}
-        if name := changes.pop("new_name", ""):
-            further[name] = self.cleaned_data["new_value"]
-        changes.pop("new_value", None)
-        return changes | {"attributes": further}
 
 
 @editor_required
@@ -134,7 +64,7 @@ def dissolve(request: Request, collection_id: int) -> HttpResponse:
         raise Http404
     editing.dissolve_dossier(request.user, dossier)
     messages.success(request, _("The dossier was dissolved. Its documents stay in their folder."))
-    return redirect(url_in_panes(dossier.folder or collection.root))
+    return redirect(url_in_panes(folder_in_sight(request.user, dossier) or collection.root))
 
 
 @editor_required

@@ -74,6 +74,11 @@ def named(form: QueryDict, allowed: QuerySet[Kind], *related: str) -> list[Kind]
     return [found[pk] for pk in sorted(ids)]
 
 
+def folder_in_sight(user: User, thing: Document | Dossier) -> Folder | None:
+    """A dossier shows through any of its documents, which does not open the folder that it lies in."""
+    return Folder.objects.visible_to(user).filter(pk=thing.folder_id or 0).first()
+
+
 def url_in_panes(thing: Thing) -> str:
     page = reverse("browse", args=[thing.collection_id])
     is_root = isinstance(thing, Folder) and not thing.parent_id
