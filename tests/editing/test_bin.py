@@ -63,3 +63,11 @@ def test_a_large_bin_is_emptied_by_a_job_that_spares_later_changes(sample_drive,
     assert Document.objects.count() == 18 and can_read(editor, restored[0])
     assert list(Document.objects.binned_for(editor)) == later
     assert_in_order(sample_drive)
+
+
+def test_an_editor_restores_nothing_that_they_cannot_see(secret_folder, admin, editor, director):
+    binning.bin_folder(admin, folder_at("Board"))
+    binning.restore_folder(editor, folder_at("Board"))
+    assert not can_read(director, documents_in(SECRET_FOLDER)[0])
+    assert list(Folder.objects.binned_for(director)) == [secret_folder]
+    assert_in_order(secret_folder.collection)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from topictree_site.browse.forest import open_collection
-from topictree_site.browse.things import Things, named, requested_things, url_in_panes
+from topictree_site.browse.things import Things, folder_in_sight, named, requested_things, url_in_panes
 from topictree_site.jobs.models import Job
 from topictree_site.library.errors import Refused
 from topictree_site.library.folders import trails
@@ -49,7 +49,7 @@ def discard(request: Request, collection_id: int) -> HttpResponse:
     collection = open_collection(request.user, collection_id)
     things = requested_things(request, collection)
     first, count = things.all[0], len(things.all)
-    above = first.parent if isinstance(first, Folder) else first.folder
+    above = first.parent if isinstance(first, Folder) else folder_in_sight(request.user, first)
     try:
         _discard(request.user, things)
     except Refused as refusal:

@@ -12,7 +12,7 @@ from django_stubs_ext import StrOrPromise
 from clustering.tree import Reason
 from topictree_site.browse.forest import Forest, labeller_of
 from topictree_site.browse.state import TREE_NAMES, Selection, State
-from topictree_site.browse.things import find_thing
+from topictree_site.browse.things import find_thing, folder_in_sight
 from topictree_site.library.folders import trails
 from topictree_site.library.models import Document, Dossier, Folder
 from topictree_site.trees.reading import TreeView
@@ -109,10 +109,11 @@ def _folder(forest: Forest, selection: Selection) -> dict[str, Any]:
 
 
 def _dossier(forest: Forest, selection: Selection) -> dict[str, Any]:
-    dossiers = Dossier.objects.visible_to(forest.user).select_related("folder")
+    dossiers = Dossier.objects.visible_to(forest.user)
     dossier = get_object_or_404(dossiers, pk=selection.id, collection=forest.collection)
     members = Document.objects.visible_to(forest.user).filter(dossier=dossier).by_title()
-    trail = trails([dossier.folder])[dossier.folder.pk] if dossier.folder else []
+    folder = folder_in_sight(forest.user, dossier)
+    trail = trails([folder])[folder.pk] if folder else []
     shown = list(members.select_related("folder")[:DOSSIER_ROWS])
     return {
         "title": dossier.name,

@@ -28,7 +28,7 @@ def move(request: Request, collection_id: int) -> HttpResponse:
     if isinstance(target, Document):
         raise Http404
     back = url_in_panes(things.all[0])
-    widens = would_widen(things.documents, target) or any(would_widen(each, target) for each in things.holders)
+    widens = any(would_widen(request.user, each, target) for each in (things.documents, *things.holders))
     if widens and request.user.is_admin and "readers" not in request.POST:
         chosen = [(each._meta.model_name, each.pk) for each in things.all]
         kept = [*chosen, (field, target.pk), ("next", request.POST.get("next", ""))]

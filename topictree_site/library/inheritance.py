@@ -37,6 +37,7 @@ class Inheritance:
 
         old: dict[int, Clauses] = {}
         new: dict[int, Clauses] = {}
+        self._old, self._new = old, new
         rows = self._folders.values_list("ancestry", "pk", "parent", "group_ids", "readership")
         for _, pk, parent, group_ids, readership in sorted(rows, key=lambda row: len(row[0])):
             old[pk] = readerships.clauses(readership)
@@ -51,6 +52,10 @@ class Inheritance:
             if after != before:
                 self._document_changes[readership, after].append(pk)
                 self.wider_documents += count * is_wider(after, before)
+
+    def lifted_from(self, folder_id: int) -> Clauses:
+        """The restrictions that this folder, or one below it, loses."""
+        return self._old[folder_id] - self._new[folder_id]
 
     @property
     def widens(self) -> bool:

@@ -17,13 +17,23 @@ from topictree_site.library.folders import add_folder
 from topictree_site.library.models import Document, Dossier, Folder
 from topictree_site.library.readerships import Readerships, describe
 from topictree_site.library.turns import bulk_turn
-from topictree_site.trees.bulk import insert_rows, locked, to_json, update_rows
+from topictree_site.trees.bulk import delete_rows, execute_many, insert_rows, locked, to_json, update_rows
 from topictree_site.trees.loading import StoredTree, load_trees
-from topictree_site.trees.models import AdoptedDocument, Adoption, Build, Facet
+from topictree_site.trees.models import AdoptedDocument, Adoption, Build, Facet, SourceFolder, TopicFolder, Transfer
+from topictree_site.trees.origins import note_source_folders
+from topictree_site.trees.topic_folders import review_folders
 
 _BY_HAND = "folder"  # in `Document.edited`; it keeps imports from moving the document back
 _FOLDERS_A_TRANSACTION = 500
 _RECORD = ("adoption_id", "document_id", "old_folder", "new_folder", "was_moved_by_hand")
+_TRANSFER = ("collection_id", "document_id", "former_folder", "lineage", "readership")
+# The plus has SQLite look for the document, not through the folder's.
+_FORGET_FORMER_FOLDER = "UPDATE trees_transfer SET former_folder = NULL WHERE document_id = %s AND +former_folder = %s"
+
+
+class _Name(NamedTuple):
+    text: str
+    phrases: list[str]  # those that documents' words gave its label
 
 
 class _Row(NamedTuple):
@@ -35,22 +45,29 @@ class _Row(NamedTuple):
 
 
 def move_into_topics(adoption: Adoption, build: Build, labeller: str, progress: Callable[[float], None]) -> None:
-    trees = load_trees(build)
+    changes = Build.objects.filter(pk=build.pk).values_list("revision", "departures")
+    changes_before, trees = changes.first(), load_trees(build)
     total, done = sum(stored.tree.sizes()[0] for stored in trees.values()), 0
-    maker = _FolderMaker(adoption)
+    maker, phrases = _FolderMaker(adoption), {}
     for readership, stored in trees.items():
-        folders = maker.make(readership, stored, _names(build, readership, stored, labeller))
-        targets = ((int(key), folders[index].pk) for key, index in stored.tree.placements())
+        names = _names(build, readership, stored, labeller)
+        folders = maker.make(readership, stored, [name.text for name in names])
+        phrases |= {folder.pk: name.phrases for folder, name in zip(folders[1:], names[1:], strict=True)}
+        targets = ((int(key), folders[index]) for key, index in stored.tree.placements())
         for batch in map(dict, batches(targets)):
             progress(done / total)
             done += len(batch)
             with bulk_turn(), locked(adoption.collection_id):
                 documents = Document.objects.live().filter(pk__in=batch, readership=readership)
-                rows = list(map(_Row._make, documents.values_list(*_Row._fields)))
-                records = [(adoption.pk, r.pk, r.folder_id, batch[r.pk], _BY_HAND in r.edited) for r in rows]
-                insert_rows(AdoptedDocument, _RECORD, records)
-                _move([(row, batch[row.pk], True) for row in rows])
+                rows = map(_Row._make, documents.values_list(*_Row._fields))
+                _transfer(adoption, [(row, batch[row.pk]) for row in rows])
     with locked(adoption.collection_id):
+        # Only now, since a folder that is half filled would take on the readers of its first documents.
+        for ids in batches(phrases):
+            kept = Folder.objects.filter(pk__in=ids).values_list("pk", flat=True)
+            TopicFolder.objects.bulk_create(TopicFolder(folder_id=pk, phrases=phrases[pk]) for pk in kept)
+        if changes.first() != changes_before:
+            review_folders(adoption.collection_id, phrases)
         case_files = Dossier.objects.filter(collection=adoption.collection_id, folder__isnull=False)
         adoption.case_files = list(case_files.values_list("pk", flat=True))
         adoption.save(update_fields=["case_files"])
@@ -76,6 +93,8 @@ def move_back(adoption: Adoption, progress: Callable[[float], None]) -> None:
                 if row.folder_id == record.new_folder and is_no_narrower:
                     moves.append((row, record.old_folder, record.was_moved_by_hand))
             _move(moves)
+            execute_many(_FORGET_FORMER_FOLDER, [(row.pk, folder) for row, folder, _by_hand in moves])
+            SourceFolder.objects.filter(pk__in=[row.pk for row, _folder, by_hand in moves if not by_hand]).delete()
             AdoptedDocument.objects.filter(pk__in=[record.pk for record in records.values()]).delete()
     with locked(adoption.collection_id):
         _follow_documents(adoption)
@@ -93,6 +112,8 @@ def remove_empty_folders(adoption: Adoption) -> None:
         with bulk_turn(), locked(adoption.collection_id):
             while unused := list(Folder.objects.filter(~is_used, pk__in=batch).values_list("pk", flat=True)):
                 Folder.objects.filter(pk__in=unused).delete()
+    if not TopicFolder.objects.filter(folder__collection=adoption.collection_id).exists():
+        delete_rows(Transfer.objects.filter(collection=adoption.collection_id, former_folder=None))
     adoption.made_folders, adoption.former_folder = [], None
     adoption.save(update_fields=["made_folders", "former_folder"])
 
@@ -132,16 +153,28 @@ class _FolderMaker:
         return folder
 
 
-def _names(build: Build, readership: int, stored: StoredTree, labeller: str) -> list[str]:
+def _names(build: Build, readership: int, stored: StoredTree, labeller: str) -> list[_Name]:
     """The short names, with their terms where siblings would be called the same."""
     facets = Facet.objects.of(build).filter(readership=readership).values_list("topic", "given_name", "labels")
-    labels = {pk: Label(given) if given else Label(*words.get(labeller, ())) for pk, given, words in facets}
-    named = [(topic.parent, labels[pk]) for topic, pk in zip(stored.tree.topics, stored.ids, strict=True)]
-    uses = Counter((parent, label.name.casefold()) for parent, label in named)
+    labels = {pk: (given, Label(given) if given else Label(*words.get(labeller, ()))) for pk, given, words in facets}
+    named = [(topic.parent, *labels[pk]) for topic, pk in zip(stored.tree.topics, stored.ids, strict=True)]
+    uses = Counter((parent, label.name.casefold()) for parent, _given, label in named)
     return [
-        (label.name if uses[parent, label.name.casefold()] == 1 else str(label)) or _("Unnamed")
-        for parent, label in named
+        _Name(
+            (label.name if uses[parent, label.name.casefold()] == 1 else str(label)) or _("Unnamed"),
+            [] if given else [label.name, *label.terms],
+        )
+        for parent, given, label in named
     ]
+
+
+def _transfer(adoption: Adoption, moves: Sequence[tuple[_Row, Folder]]) -> None:
+    records = [(adoption.pk, row.pk, row.folder_id, to.pk, _BY_HAND in row.edited) for row, to in moves]
+    insert_rows(AdoptedDocument, _RECORD, records)
+    transfers = [(to.collection_id, row.pk, row.folder_id, to.lineage, row.readership_id) for row, to in moves]
+    insert_rows(Transfer, _TRANSFER, transfers)
+    note_source_folders(row.pk for row, _to in moves if _BY_HAND not in row.edited)
+    _move([(row, to.pk, True) for row, to in moves])
 
 
 def _move(moves: Sequence[tuple[_Row, int, bool]]) -> None:
@@ -159,10 +192,13 @@ def _move(moves: Sequence[tuple[_Row, int, bool]]) -> None:
 
 
 def _follow_documents(adoption: Adoption) -> None:
-    """Puts each case file where its documents are; in no folder if they are in several."""
+    """Puts each case file where its documents are; in no folder if they are in several.
+
+    Those in the bin count: one that came back would show the folder to people who may not read it.
+    """
     for batch in batches(adoption.case_files):
         homes: dict[int, int | None] = {}
-        members = Document.objects.live().filter(dossier__in=batch)
+        members = Document.objects.filter(dossier__in=batch)
         for dossier, folder in members.values_list("dossier", "folder").distinct():
             homes[dossier] = None if dossier in homes else folder
         update_rows(Dossier, ["folder_id"], [(folder, pk) for pk, folder in homes.items()])

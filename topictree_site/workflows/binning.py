@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -19,8 +18,13 @@ from topictree_site.library.models import Collection, Document, Dossier, Folder,
 from topictree_site.library.models.readerships import readable
 from topictree_site.workflows.erasing import ERASED_AT_ONCE, erase, start_scrubbing
 from topictree_site.workflows.filing import documents_changed, folder_changed
-from topictree_site.workflows.moving import put_documents, put_folder
+from topictree_site.workflows.moving import spare_hidden
 from topictree_site.workflows.permissions import current, current_documents, editing, gone, same_collection
+
+_SPARED = (
+    gettext_noop("Moved a hidden folder out of a deleted one"),
+    gettext_noop("Moved a hidden document out of a deleted folder"),
+)
 
 
 def bin_documents(user: User, documents: Iterable[Document]) -> None:
@@ -47,7 +51,9 @@ def bin_dossier(user: User, dossier: Dossier) -> None:
 def bin_folder(user: User, folder: Folder) -> None:
     with editing(user, folder.collection_id):
         folder = current(user, folder)
-        _spare_hidden(user, folder)
+        if folder.parent is None:
+            raise Refused(_("The top folder cannot go in the bin. An admin can delete the whole collection."))
+        spare_hidden(user, folder, _SPARED)
         now, below = timezone.now(), Folder.objects.within(folder)
         documents = Document.objects.filter(folder__in=below)
         with recounting(documents):
@@ -58,14 +64,15 @@ def bin_folder(user: User, folder: Folder) -> None:
 
 
 def restore_folder(user: User, folder: Folder) -> None:
-    """With what went into the bin along with it; what was put there earlier stays."""
+    """With what went into the bin along with it; what was put there earlier, or is hidden from the user, stays."""
     with editing(user, folder.collection_id):
         folder = _binned(user, folder)
         below = Folder.objects.within(folder)
         documents = Document.objects.filter(folder__in=below)
+        along = {"binned_at": folder.binned_at, "readership__in": readable(user)}
         with recounting(documents):
-            documents.filter(binned_at=folder.binned_at).update(binned_at=None)
-        below.filter(binned_at=folder.binned_at).update(binned_at=None)
+            documents.filter(**along).update(binned_at=None)
+        below.filter(**along).update(binned_at=None)
         _restore_paths([folder])
         log.record(user, gettext_noop("Restored a folder"), folder)
         folder_changed(folder)
@@ -131,7 +138,7 @@ def _start_erasing(user: User, folder: Folder) -> Job | None:
 
 
 def _remove_folder(user: User, folder: Folder) -> None:
-    _spare_hidden(user, folder)
+    spare_hidden(user, folder, _SPARED)
     below = Folder.objects.within(folder)
     erase(folder.collection, list(Document.objects.filter(folder__in=below).values_list("pk", flat=True)))
     # If the source brings new files to such a folder, they are as restricted as the old ones were.
@@ -171,22 +178,3 @@ def _binned(user: User, folder: Folder) -> Folder:
     if found is None:
         raise gone()
     return found
-
-
-def _spare_hidden(user: User, folder: Folder) -> None:
-    """Lifts what the user cannot see out into the parent: they may not delete it, nor learn of it by a refusal."""
-    if folder.parent is None:
-        raise Refused(_("The top folder cannot go in the bin. An admin can delete the whole collection."))
-    below, seen = Folder.objects.within(folder), Q(readership__in=readable(user))
-    for hidden in list(below.exclude(seen).filter(parent__in=below.filter(seen))):
-        put_folder(hidden, folder.parent)
-        log.record(user, gettext_noop("Moved a hidden folder out of a deleted one"), hidden, folder.parent)
-    documents = list(Document.objects.filter(folder__in=below).exclude(seen))
-    # A case file goes with its hidden documents if it has no others.
-    shared = Document.objects.filter(seen, folder__in=below, dossier__isnull=False).values("dossier")
-    unseen = Document.objects.filter(folder__in=below, dossier__folder__in=below).exclude(seen)
-    Dossier.objects.filter(pk__in=unseen.values("dossier")).exclude(pk__in=shared).update(folder=folder.parent)
-    unseen.update(dossier=None)
-    put_documents(documents, folder.parent)
-    log.record_each(user, gettext_noop("Moved a hidden document out of a deleted folder"), documents)
-    documents_changed(folder.collection, [each.pk for each in documents])

@@ -13,8 +13,10 @@ from topictree_site.library import log
 from topictree_site.library.errors import Refused
 from topictree_site.library.folders import add_folder
 from topictree_site.library.models import Document, Dossier, Folder, User
+from topictree_site.library.models.readerships import readable
 from topictree_site.library.names import clean_name, tidy
 from topictree_site.library.search import index_documents
+from topictree_site.trees.models import TopicFolder
 from topictree_site.workflows.filing import documents_changed
 from topictree_site.workflows.moving import move_documents, refuse_twin
 from topictree_site.workflows.permissions import current, editing
@@ -39,6 +41,8 @@ def rename_folder(user: User, folder: Folder, name: str) -> None:
         if stored.parent is None:
             raise Refused(_("The top folder has the name of its collection, which an admin can change."))
         refuse_twin(user, stored.parent, name, renaming=stored)
+        if name != stored.name:
+            TopicFolder.objects.filter(pk=folder.pk).delete()
         folder.name = name
         folder.save(update_fields=["name"])
         log.record(user, gettext_noop("Renamed a folder"), stored, name)
@@ -62,12 +66,14 @@ def rename_dossier(user: User, dossier: Dossier, name: str) -> None:
 
 
 def dissolve_dossier(user: User, dossier: Dossier) -> None:
-    """Its documents stay where they are."""
+    """Its documents stay where they are. For those that the user cannot see, the dossier stays too."""
     with editing(user, dossier.collection_id):
         dossier = current(user, dossier)
-        members = list(dossier.documents.values_list("pk", flat=True))
+        seen = dossier.documents.filter(readership__in=readable(user))
+        members = list(seen.values_list("pk", flat=True))
         log.record(user, gettext_noop("Dissolved a dossier"), dossier)
-        dossier.delete()
+        seen.update(dossier=None)
+        Dossier.objects.filter(pk=dossier.pk, documents=None).delete()
         documents_changed(dossier.collection, members)
 
 
@@ -117,6 +123,9 @@ def _names(names: Iterable[str]) -> list[str]:
 def _set_attributes(document: Document, attributes: Mapping[str, str | Sequence[str]]) -> set[str]:
     old, new = document.text.attributes, {}
     for name, value in attributes.items():
+        if old.get(name) == value:  # as the source gave it, tidy or not
+            new[name] = value
+            continue
         if not tidy(name) or tidy(name).casefold() in _BUILT_IN_ATTRIBUTES:
             raise Refused(_("“%(name)s” cannot be the name of a further attribute.") % {"name": name})
         if cleaned := value.replace("\0", "").strip() if isinstance(value, str) else _names(value):

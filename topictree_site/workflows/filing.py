@@ -11,6 +11,7 @@ from topictree_site.library.models import Collection, Document, Folder
 from topictree_site.trees.drift import document_count
 from topictree_site.trees.filing import file_documents, unfiled_ids
 from topictree_site.trees.labelling import refresh_labels, stale_size
+from topictree_site.trees.topic_folders import follow_transfers
 from topictree_site.trees.upkeep import follow_documents
 from topictree_site.workflows.rebuilding import start_rebuild
 from topictree_site.workflows.signals import documents_did_change
@@ -52,6 +53,7 @@ def documents_changed(
     ids = None if document_ids is None else list(document_ids)
     if ids == []:
         return
+    follow_transfers(collection.pk, ids, edited=edited)
     documents_did_change.send(None, collection_id=collection.pk, document_ids=ids, edited=edited)
     if collection.builds.exists():
         follow_documents(collection.pk, ids, edited=edited)

@@ -13,6 +13,7 @@ from topictree_site.library.guards import Request, admin_required
 from topictree_site.library.inheritance import Inheritance, carried_by
 from topictree_site.library.models import Folder, User
 from topictree_site.library.readerships import describe
+from topictree_site.trees.origins import adopted_from
 from topictree_site.workflows.restricting import WouldWiden, restrict_folder
 
 NAMED_READERS = 30
@@ -55,6 +56,7 @@ def folder_access(request: Request, pk: int) -> HttpResponse:
         "readership": describe(folder.readership.clauses),
         "people": people[:NAMED_READERS],
         "more_people": max(0, people.count() - NAMED_READERS),
+        "adopted_count": adopted_from(folder).live().values("pk").distinct().count(),
         "form": form,
         "widening": widening,
         "page": page,

@@ -18,6 +18,7 @@ from topictree_site.trees.models.builds import (
     Topic,
 )
 from topictree_site.trees.models.corrections import Correction, CorrectionQuerySet, Kind
+from topictree_site.trees.models.origins import SourceFolder, TopicFolder, Transfer
 from topictree_site.trees.models.schedules import Rhythm, Schedule
 
 __all__ = [
@@ -43,5 +44,8 @@ __all__ = [
     "PlacementQuerySet",
     "Rhythm",
     "Schedule",
+    "SourceFolder",
     "Topic",
+    "TopicFolder",
+    "Transfer",
 ]
