@@ -84,3 +84,14 @@ def test_a_periodic_function_runs_once_an_interval_even_if_another_fails(db, mon
     Tick.objects.update(at=timezone.now() - timedelta(seconds=61))
     periodic.run_due_hooks()
     assert len(calls) == 2
+
+
+def test_the_same_work_waits_again_behind_other_work_of_its_lock(db):
+    first, other, again, repeated = (enqueue(work.add, {"a": a, "b": 2}, title="Sum", lock="a") for a in (1, 5, 1, 1))
+    assert first.pk < other.pk < again.pk == repeated.pk
+
+
+def test_jobs_of_one_lock_run_in_order_whichever_message_comes_first(db):
+    first, second = (enqueue(work.add, {"a": a, "b": 2}, title="Sum", lock="a") for a in (1, 5))
+    execute(second.pk)
+    assert list(Job.objects.filter(state=State.DONE)) == [first]

@@ -70,7 +70,7 @@ def schedule(request: Request, collection_id: int) -> HttpResponse:
 @require_POST
 def make_live(request: Request, pk: int) -> HttpResponse:
     build = get_object_or_404(Build.objects.visible_to(request.user), pk=pk)
-    if not build.is_live:
+    if not build.is_live or rebuilding.jobs_of(build.collection).active().exists():  # one of those may replace it
         rebuilding.start_restoring(build, request.user)
     return redirect("builds", build.collection_id)
 

@@ -40,11 +40,14 @@ class About(TypedDict):
 
 
 def enqueue(function: Callable[..., Any], arguments: Mapping[str, Any], **about: Unpack[About]) -> Job:
-    """Hands work to a worker. If the very same is already waiting, that job is returned."""
+    """Hands work to a worker. If the very same is already waiting, last of its lock, that job is returned."""
     job = _describe(function, arguments, about)
     with transaction.atomic():
         waiting = Job.objects.filter(state=State.QUEUED, function=job.function, in_foreground=False)
-        for other in waiting:
+        candidates = waiting
+        if job.lock:  # what waits behind it could undo its work
+            candidates = Job.objects.filter(state=State.QUEUED, lock=job.lock).order_by("-pk")[:1]
+        for other in candidates:
             # Held, so that it cannot start before the caller has committed the changes that it is meant to see.
             held = waiting.filter(pk=other.pk).select_for_update(no_key=True, skip_locked=True)
             if other.arguments == job.arguments and held:
@@ -86,8 +89,10 @@ def cancel(job: Job) -> None:
 
 
 def execute(job_id: int) -> None:
-    """Runs a waiting job, unless another worker has it or its lock is taken."""
+    """Runs a waiting job, unless another worker has it or its lock is taken. Jobs of one lock keep their order."""
     job = Job.objects.filter(pk=job_id).first()
+    if job and job.lock:  # messages can overtake one another; the job that runs instead wakes the next
+        job = Job.objects.ready().filter(lock=job.lock, pk__lt=job.pk).order_by("pk").first() or job
     if job and claim(job):
         _run(job, Progress(job))
 
