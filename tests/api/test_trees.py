@@ -87,3 +87,14 @@ def test_more_documents_take_no_more_queries(api_of, reader, home, built, docume
     sample.load(built.collection, tmp_path, sample.records(each=28))
     rebuild_now(built.collection)
     assert list(map(queries, addresses)) == few
+
+
+def test_weights_of_unknown_attributes_are_refused_with_the_known_ones(api_of, admin, home):
+    api = api_of(admin)
+    for weights, cause in [
+        ({"text": 1, "title": 1}, "authors, content, tags, title"),
+        ({"meaning": 1}, "At least one attribute"),
+    ]:
+        refusal = api.send("post", f"{home}/rebuild", {"weights": weights})
+        assert (refusal.status_code, cause in refusal.text) == (422, True)
+    assert api.send("post", f"{home}/rebuild", {"weights": {"content": 1}}).status_code == 202

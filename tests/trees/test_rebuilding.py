@@ -301,3 +301,19 @@ def test_a_rebuild_goes_live_although_edits_never_stop(office, collection, admin
     assert Facet.objects.of(build).filter(stale=True).exists()
     run_jobs()
     assert not Facet.objects.filter(stale=True).exists()
+
+
+def test_the_build_that_was_last_asked_for_ends_up_live(office, collection, admin, client_of, run_jobs, view):
+    first, second, client = view().build, rebuild_now(collection), client_of(admin)
+    for wishes in ([first, second], [first, second, first]):
+        for build in wishes:
+            client.post(reverse("make_live", args=[build.pk]))
+        run_jobs()
+        assert view().build == wishes[-1]
+
+
+def test_weights_that_no_document_answers_to_leave_the_live_tree(office, collection, view):
+    live = view().build
+    with pytest.raises(JobFailed, match="They have: content, tags, title"):
+        rebuild_now(collection, TreeSettings(weights={"authors": 1}))
+    assert view().build == live

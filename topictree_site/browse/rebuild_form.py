@@ -10,10 +10,9 @@ from django_stubs_ext import StrOrPromise
 
 from clustering.settings import METHODS, TreeSettings
 from topictree_site.library.models import Collection
-from topictree_site.trees.loading import attribute_names, resources_by_id
 from topictree_site.trees.meanings import MEANING
-from topictree_site.trees.models import Build, Schedule
-from topictree_site.workflows.rebuilding import last_settings
+from topictree_site.trees.models import Schedule
+from topictree_site.workflows.rebuilding import known_attributes, last_settings
 
 METHOD_HELP = {
     "browsing": _("Short levels and readable names, made for finding things. Any size."),
@@ -34,8 +33,6 @@ _ATTRIBUTE_HELP = {
     "authors": _("The same people"),
     MEANING: _("The same subject in other words, by a language model"),
 }
-# Attributes that came after the last build are looked for in so many of the newest documents.
-_NEWEST = 200
 
 
 class RebuildForm(forms.Form):
@@ -63,7 +60,7 @@ class RebuildForm(forms.Form):
         super().__init__(data, initial=self.last.to_dict())
         self.weight_names = {}
         usual = [name for name in ATTRIBUTE_NAMES if name != MEANING]
-        for attribute in dict.fromkeys([*usual, *self.last.weights, *_attributes(collection)]):
+        for attribute in dict.fromkeys([*usual, *self.last.weights, *known_attributes(collection)]):
             name = self.weight_names[attribute] = f"weight_{quote(attribute, safe='')}"
             self.fields[name] = forms.FloatField(
                 label=ATTRIBUTE_NAMES.get(attribute, attribute),
@@ -103,11 +100,3 @@ class ScheduleForm(forms.ModelForm):
     class Meta:
         model = Schedule
         fields = ["rhythm"]
-
-
-def _attributes(collection: Collection) -> list[str]:
-    newest = collection.documents.order_by("-pk").values_list("pk", flat=True)[:_NEWEST]
-    names = set(attribute_names(resources_by_id(newest).values()))
-    if build := Build.objects.ready().filter(collection=collection).first():
-        names.update(build.attributes)
-    return sorted(names)

@@ -1,7 +1,7 @@
 """Rebuilding a collection's tree, and going back to an earlier one."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from clustering.builder import build_tree
+from clustering.resources import Resource
 from clustering.settings import PUBLISHED_LIMIT, Corrections, TreeSettings
 from topictree_site.jobs.models import Job, JobQuerySet, State
 from topictree_site.jobs.progress import JobFailed, Progress
@@ -21,7 +22,7 @@ from topictree_site.library.errors import Refused
 from topictree_site.library.models import Collection, Document, User
 from topictree_site.trees.filing import file_documents
 from topictree_site.trees.labelling import refresh_labels
-from topictree_site.trees.loading import attribute_names, load_corpora, load_trees
+from topictree_site.trees.loading import attribute_names, load_corpora, load_trees, resources_by_id
 from topictree_site.trees.meanings import MEANING, Embedder, with_default_weight
 from topictree_site.trees.models import METHOD_NAMES, Build
 from topictree_site.trees.pruning import discard_unfinished, prune_builds
@@ -42,6 +43,8 @@ STAGES = (READING, *_BUILDER_STAGES.values(), SAVING)
 
 # Where the builder's part of the progress bar begins and ends, and where saving ends.
 _READ, _BUILT, _SAVED = 0.08, 0.88, 0.97
+# Attributes that came after the last build are looked for in so many of the newest documents.
+_NEWEST = 200
 
 
 def last_settings(collection: Collection, method: str | None = None) -> TreeSettings:
@@ -50,6 +53,26 @@ def last_settings(collection: Collection, method: str | None = None) -> TreeSett
     matching = builds.filter(settings__method=method) if method else builds.filter(topological=False)
     build = matching.first()
     return with_default_weight(build.tree_settings if build else TreeSettings.preset(method or "browsing"))
+
+
+def known_attributes(collection: Collection) -> list[str]:
+    """Those that a build can weigh."""
+    newest = collection.documents.order_by("-pk").values_list("pk", flat=True)[:_NEWEST]
+    names = {*TreeSettings().weights, *attribute_names(resources_by_id(newest).values())} - {MEANING}
+    if build := Build.objects.ready().filter(collection=collection).first():
+        names.update(build.attributes)
+    return sorted(names)
+
+
+def check_weights(collection: Collection, weights: Mapping[str, float]) -> None:
+    """A misspelt attribute would weigh nothing, without a word."""
+    known = known_attributes(collection)
+    for name in weights:
+        if name not in (*known, MEANING) and not collection.documents.filter(text__attributes__has_key=name).exists():
+            message = _("No document has an attribute “%(name)s”. These are known: %(known)s.")
+            raise Refused(message % {"name": name, "known": ", ".join(known)})
+    if not any(weight for name, weight in weights.items() if name != MEANING):
+        raise Refused(_("At least one attribute of the documents needs a weight above 0."))
 
 
 def start_rebuild(
@@ -188,6 +211,8 @@ def _build_and_write(build: Build, progress: Progress) -> None:
     """Each readership's subtree is made from its own documents and its own previous tree."""
     progress(_(READING), 0)
     corpora = load_corpora(Document.objects.filter(collection=build.collection_id))
+    if corpora:
+        _check_something_weighs(build.tree_settings, (r for corpus in corpora.values() for r in corpus.resources))
     progress(_(READING), _READ / 2)
     previous = load_trees(build.previous) if build.previous else {}
     # A tree that was made under other settings would hold back the new ones.
@@ -222,6 +247,20 @@ def _build_and_write(build: Build, progress: Progress) -> None:
         saving = partial(progress.part(_BUILT + index * step, _BUILT + (index + 1) * step), _(SAVING))
         saving(0)
         writer.write(readership, tree, previous.get(readership), corpora[readership].made_dossiers, saving)
+
+
+def _check_something_weighs(settings: TreeSettings, resources: Iterable[Resource]) -> None:
+    """Otherwise a tree without topics would replace the live one."""
+    weighed = [name for name, weight in settings.weights.items() if weight]
+    unweighed: set[str] = set()
+    for resource in resources:
+        filled = {name for name, value in (*resource.texts.items(), *resource.names.items()) if value}
+        if not filled.isdisjoint(weighed):
+            return
+        unweighed |= filled
+    if unweighed:
+        message = _("No document has any of the attributes with a weight: %(weighed)s. They have: %(others)s.")
+        raise Refused(message % {"weighed": ", ".join(weighed), "others": ", ".join(sorted(unweighed))})
 
 
 def _report_embedding(progress: Callable[[str, float, str], None], fraction: float) -> None:

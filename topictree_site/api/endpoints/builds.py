@@ -14,7 +14,7 @@ from topictree_site.api.values import Id, Sent, Shown, Word
 from topictree_site.library.models import Role
 from topictree_site.throttling.limits import REBUILDS
 from topictree_site.trees.drift import document_counts
-from topictree_site.workflows.rebuilding import last_settings, start_rebuild
+from topictree_site.workflows.rebuilding import check_weights, last_settings, start_rebuild
 
 router = Endpoints(tags=["Builds"])
 
@@ -27,7 +27,7 @@ class RebuildWishes(Sent):
 
     method: Literal["browsing", "published", "topological"] | None = None
     weights: Annotated[dict[Word, Weight], Field(min_length=1, max_length=100)] | None = Field(
-        default=None, description="By attribute; one that is not named weighs nothing"
+        default=None, description="By attribute; one that is not named weighs nothing, and an unknown one is refused"
     )
     dossier_threshold: Share | None = None
     theta: Share | None = None
@@ -57,6 +57,8 @@ def rebuild_the_tree(request: ApiRequest, collection_id: Id, wishes: RebuildWish
     collection = collection_of(request, collection_id)
     changed = wishes.model_dump(exclude_none=True, exclude={"afresh"})
     try:
+        if wishes.weights:
+            check_weights(collection, wishes.weights)
         settings = TreeSettings.from_dict(last_settings(collection, wishes.method).to_dict() | changed)
     except ValueError as error:
         raise HttpError(422, str(error)) from None
