@@ -123,3 +123,12 @@ def test_an_outsider_gets_no_export(collection, outsider, client_of):
 )
 def test_no_cell_becomes_a_formula_whatever_separator_the_spreadsheet_expects(cell, written):
     assert list(csv.reader(io.StringIO(b"".join(as_csv([[cell]])).decode("utf-8-sig")))) == [[written]]
+
+
+def test_dates_are_those_that_the_site_shows(collection, load, admin, client_of, settings):
+    settings.TIME_ZONE = "Europe/Zurich"
+    load(notes("payroll", 1, modified="2024-03-01T00:00:00+01:00"))
+    download = client_of(admin).get(reverse("download_tree", args=[collection.pk]), {"format": "zip"})
+    archive = zipfile.ZipFile(io.BytesIO(b"".join(download.streaming_content)))
+    (row,) = csv.DictReader(io.StringIO(archive.read("manifest.csv").decode("utf-8-sig")))
+    assert (row["date"], archive.getinfo(row["file"]).date_time) == ("2024-03-01", (2024, 3, 1, 0, 0, 0))

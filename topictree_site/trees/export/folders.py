@@ -55,8 +55,9 @@ def zipped(outline: Outline, progress: Callable[[float], None] = lambda _fractio
     outlet = _Outlet()
     with zipfile.ZipFile(outlet, "w") as archive:
         for item in _items(outline, progress):
-            date = item.modified if item.modified and item.modified.year in _ZIP_YEARS else None
-            info = zipfile.ZipInfo(item.path, (date or timezone.localtime()).timetuple()[:6])
+            date = timezone.localtime(item.modified)  # a ZIP file knows no time zones
+            date = date if date.year in _ZIP_YEARS else timezone.localtime()
+            info = zipfile.ZipInfo(item.path, date.timetuple()[:6])
             if item.content is None:
                 info.external_attr = 0o40755 << 16 | 0x10
                 archive.writestr(info, b"")

@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
+from django.utils import timezone
+
 from clustering.formats import as_json, as_xml
 from clustering.tree import Tree
 from topictree_site.library.batches import batches
@@ -79,7 +81,7 @@ class Describer:
             "; ".join(document.authors),
             "; ".join(document.tags),
             document.type,
-            document.modified.date().isoformat() if document.modified else "",
+            timezone.localdate(document.modified).isoformat() if document.modified else "",
         )
 
 
