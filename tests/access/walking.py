@@ -62,7 +62,7 @@ class Walk:
                         yield name, f"{url} {query}", client.get(url, query)
 
     def urls(self, name, parameters):
-        for values in product(*map(self._values, parameters)):
+        for values in product(*map(self.values, parameters)):
             yield reverse(name, kwargs=dict(zip(parameters, values, strict=True)))
 
     def _first_leak(self, client, name, parameters):
@@ -72,7 +72,7 @@ class Walk:
                     return f"{request}: {words}"
         return None
 
-    def _values(self, parameter):
+    def values(self, parameter):
         known = {"collection_id": self.collections, "key": self.topics, "tree": TREES, "document_id": self.documents}
         known |= EXAMPLES
         if parameter in known:

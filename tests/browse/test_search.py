@@ -183,3 +183,27 @@ def test_words_in_hidden_documents_change_no_order(load, find, admin, reader, bo
     restrict_folder(admin, Document.objects.get(title="Secret 0").folder, [board])
     assert seen() == before
     assert len(before[1]) == 2
+
+
+@pytest.mark.parametrize("zone", ["Europe/Zurich", "America/New_York"])
+def test_the_ends_of_the_calendar_can_be_searched(office, collection, reader, settings, zone):
+    settings.TIME_ZONE = zone
+    dated = Document.objects.exclude(modified=None).count()
+    assert Hits(collection, reader, Query(since=date.min, until=date.max)).count() == dated > 0
+    assert Hits(collection, reader, Query(since=date.max, until=date.min)).count() == 0
+
+
+def test_every_page_that_searches_is_limited_and_opening_rows_has_its_own_limit(
+    office, collection, editor, client_of, settings
+):
+    settings.RATE_FACTOR = 1 / 300  # one search, and four steps
+    client = client_of(editor)
+
+    def statuses(times, route, *arguments, **parameters):
+        return [client.get(reverse(route, args=arguments), parameters).status_code for _ in range(times)]
+
+    assert statuses(2, "browse", collection.pk, q="leave") == [200, 429]
+    assert statuses(1, "correct_dossier", office["Welcome"].pk, q="leave") == [429]
+    assert statuses(5, "level", collection.pk, "manual", q="leave") == [200] * 4 + [429]
+    assert statuses(1, "selection", collection.pk, tag="benefits") == [429]
+    assert statuses(1, "browse", collection.pk) == statuses(1, "level", collection.pk, "manual") == [200]

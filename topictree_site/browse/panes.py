@@ -15,9 +15,11 @@ from topictree_site.browse.levels import NOWHERE, Level, Source, Way
 from topictree_site.browse.pane_rows import PaneRows
 from topictree_site.browse.rows import render_rows, render_tree
 from topictree_site.browse.search_form import SearchForm
-from topictree_site.browse.state import DETAILS, KEY, TOP, TREE_NAMES, State, id_in
+from topictree_site.browse.state import DETAILS, KEY, SEARCH_PARAMETERS, TOP, TREE_NAMES, State, id_in
 from topictree_site.library.guards import Request
 from topictree_site.library.search.finding import Hits
+from topictree_site.throttling.limits import NARROWED_STEPS, SEARCHES
+from topictree_site.throttling.pages import throttled
 
 _ONE_YEAR = 365 * 24 * 3600
 _TAB_NAMES = {
@@ -53,6 +55,7 @@ class Pane:
             self.html = render_tree(rows.of(), str(self.name))
 
 
+@throttled(SEARCHES, given=SEARCH_PARAMETERS)
 def browse(request: Request, collection_id: int) -> HttpResponse:
     state, forest = _read(request, collection_id)
     context = describe(forest, state)
@@ -75,6 +78,7 @@ def browse(request: Request, collection_id: int) -> HttpResponse:
     return response
 
 
+@throttled(NARROWED_STEPS, given=SEARCH_PARAMETERS)
 def selection(request: Request, collection_id: int) -> HttpResponse:
     """The details, and the way to the selection in each tree but the one that it was made in."""
     state, forest = _read(request, collection_id)
@@ -86,6 +90,7 @@ def selection(request: Request, collection_id: int) -> HttpResponse:
     return render(request, "browse/selection.html", context | {"panes": panes})
 
 
+@throttled(NARROWED_STEPS, given=SEARCH_PARAMETERS)
 def level(request: Request, collection_id: int, tree: str) -> HttpResponse:
     """One page of the rows in a folder, topic or dossier."""
     state, forest = _read(request, collection_id)

@@ -35,6 +35,8 @@ class Limit(NamedTuple):
 
 
 SEARCHES = Limit("searches", 300, MINUTE, _("You have searched very often in a short time."))
+# Each row that is opened or selected in trees narrowed by a search runs that search again.
+NARROWED_STEPS = Limit("narrowed", 1200, MINUTE, SEARCHES.complaint)
 CHANGES = Limit("changes", 600, MINUTE, _("You have changed very many things in a short time."))
 UPLOADS = Limit("uploads", 120, MINUTE, _("You have sent very many uploads in a short time."))
 REPORTS = Limit("reports", 120, MINUTE, _("You have asked for many reports in a short time."))

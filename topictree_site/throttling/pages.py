@@ -1,6 +1,6 @@
 """The limits on pages. The API spends from the same allowances."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any, cast
 
@@ -20,7 +20,7 @@ _POSTS: dict[str, Limit | None] = {
     **dict.fromkeys(("upload_piece", "take_step", "login", "logout"), None),
 }
 _GETS: dict[str, Limit | None] = {
-    "similar": SEARCHES,
+    **dict.fromkeys(("similar", "correct_dossier"), SEARCHES),
     **dict.fromkeys(("scattered", "compare", "comparison_figure", "fixes", "fixes_table", "study_download"), REPORTS),
 }
 
@@ -35,13 +35,14 @@ class LimitsMiddleware(MiddlewareMixin):
         return _refusal(request, limit) if limit and request.user.is_authenticated else None
 
 
-def throttled(limit: Limit) -> Callable[[View], View]:
-    """For a page with a limit of its own."""
+def throttled(limit: Limit, *, given: Collection[str] = ()) -> Callable[[View], View]:
+    """For a page with a limit of its own. With `given`, only requests with one of these parameters count."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def counted(request: Request, *args: Any, **kwargs: Any) -> HttpResponseBase:
-            return _refusal(request, limit) or view(request, *args, **kwargs)
+            counts = not given or any(map(request.GET.get, given))
+            return (_refusal(request, limit) if counts else None) or view(request, *args, **kwargs)
 
         return cast(View, counted)
 

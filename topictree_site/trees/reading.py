@@ -158,11 +158,11 @@ class TreeView:
 
     def topics(self, keys: Iterable[int]) -> list[ShownTopic]:
         """The topics with these lasting keys, in pre-order."""
-        facets = self._facets.filter(topic__build=self.build, topic__key__in=list(keys))
-        return [topic for topic in self._shown(facets) if topic.pk not in self.spread]
+        return self._with_keys(Q(topic__key__in=list(keys)))
 
     def topic(self, key: int) -> ShownTopic | None:
-        return next(iter(self.topics([key])), None)
+        # Of too large a number, an exact lookup finds nothing, where a list would be an error.
+        return next(iter(self._with_keys(Q(topic__key=key))), None)
 
     def by_id(self, ids: Iterable[int]) -> dict[int, ShownTopic]:
         """Leaves out the roots that are spread over the top level, which no page shows."""
@@ -242,6 +242,10 @@ class TreeView:
     @property
     def _facets(self) -> FacetQuerySet:
         return Facet.objects.visible_to(self.user).filter(count__gt=0)
+
+    def _with_keys(self, keys: Q) -> list[ShownTopic]:
+        facets = self._facets.filter(keys, topic__build=self.build)
+        return [topic for topic in self._shown(facets) if topic.pk not in self.spread]
 
     def _children_of(self, topic_ids: Iterable[int]) -> dict[int, list[ShownTopic]]:
         children = {pk: list(self._preloaded.get(pk, ())) for pk in topic_ids}

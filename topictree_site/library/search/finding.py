@@ -22,6 +22,8 @@ from topictree_site.library.search.terms import LANGUAGES, Clause, index_languag
 MOST_COUNTED = 10_000
 MOST_RANKED = 5000
 _COUNTS_A_QUERY = 200
+# Beyond these, a change of time zone can leave the calendar.
+_FIRST_DAY, _LAST_DAY = date(1, 1, 2), date(9999, 12, 30)
 
 
 class Hits:
@@ -152,7 +154,7 @@ def in_order(ids: Sequence[int]) -> list[Document]:
 
 def _filtered(documents: DocumentQuerySet, query: Query) -> DocumentQuerySet:
     def moment(day: date, at: time) -> datetime:
-        return timezone.make_aware(datetime.combine(day, at))
+        return timezone.make_aware(datetime.combine(min(max(day, _FIRST_DAY), _LAST_DAY), at))
 
     if query.type:
         documents = documents.filter(type=query.type)
