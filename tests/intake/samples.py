@@ -28,7 +28,14 @@ def _saved(save: Callable[[io.BytesIO], object]) -> bytes:
     return data.getvalue()
 
 
-def docx(text: str = REPORT, title: str = "", heading: str = "", author: str = "", keywords: str = "") -> bytes:
+def docx(
+    text: str = REPORT,
+    title: str = "",
+    heading: str = "",
+    author: str = "",
+    keywords: str = "",
+    photos: Iterable[bytes] = (),
+) -> bytes:
     from docx import Document
 
     document = Document()
@@ -38,10 +45,18 @@ def docx(text: str = REPORT, title: str = "", heading: str = "", author: str = "
         document.add_heading(heading, 0)
     for paragraph in text.split("\n"):
         document.add_paragraph(paragraph)
+    for picture in photos:
+        document.add_picture(io.BytesIO(picture))
     return _saved(document.save)
 
 
-def pptx(slides: Iterable[tuple[str, str]], title: str = "", author: str = "", keywords: str = "") -> bytes:
+def pptx(
+    slides: Iterable[tuple[str, str]],
+    title: str = "",
+    author: str = "",
+    keywords: str = "",
+    photos: Iterable[bytes] = (),
+) -> bytes:
     from pptx import Presentation
 
     deck = Presentation()
@@ -50,6 +65,8 @@ def pptx(slides: Iterable[tuple[str, str]], title: str = "", author: str = "", k
     for heading, text in slides:
         slide = deck.slides.add_slide(deck.slide_layouts[1])
         slide.shapes.title.text, slide.placeholders[1].text = heading, text
+    for picture in photos:
+        deck.slides[-1].shapes.add_picture(io.BytesIO(picture), 0, 0)
     return _saved(deck.save)
 
 

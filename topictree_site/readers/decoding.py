@@ -2,7 +2,6 @@
 
 import codecs
 
-import chardet
 import webencodings
 
 from .problems import Unreadable
@@ -20,6 +19,8 @@ def decode(data: bytes, declared: str = "") -> str:
     """In the encoding that the file declares, or else in the likeliest."""
     encoding = codec_named(declared)
     if not encoding:
+        import chardet  # slow to load, and most files say what they are
+
         found = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True, include_encodings=_IN_USE)
         encoding = found["encoding"] or ""
     if not encoding:

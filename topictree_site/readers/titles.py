@@ -11,20 +11,31 @@ _LONGEST_TITLE = 500
 _OPENING_LINES = 12
 _HEADING_TO_BODY = 1.15
 
+# The words of Office's default titles and authors, in the languages that it is most used in.
+_PRESENTATION = (
+    r"(?:pr[eéäæ]sentation|presentazione|presentación|apresentação|presentatie|presentasjon|prezentac(?:ja|e)"
+    r"|bemutató|esitys|sunusu|презентац[иі]я|演示文稿|簡報|プレゼンテーション|프레젠테이션)"
+)
+_SLIDE = r"(?:slide|slajd|folie|dia(?:positiv[aeo])?|bild|lysbilde|snímek|слайд|幻灯片|投影片|スライド|슬라이드)"
+_USER = (
+    r"(?:user|benutzer|anwender|utilisateur|usu[aá]rio|utente|gebruiker|användare|bruger|użytkownik|felhasználó"
+    r"|kullanıcısı|пользователь|用户|使用者|ユーザー|사용자)"
+)
+_OF = r"(?:(?:de|do|di|aplikace|programu|systemu|standard\ di)\ )?"
+
 _JUNK = re.compile(
-    r"""
+    rf"""
     microsoft\ (?:office\ )?(?:word|powerpoint|excel|visio|outlook)(?:\ [-–]\ .*|[ -]do[ck]ument)?
     | (?:(?:new|neues?|nouveau|nuovo|untitled|unbenanntes?|blank)\ )?
-      (?:(?:powerpoint|word|excel)[ -])?
-      (?:do[ck]ument[oi]?|doc|pr[eéä]sentation|presentazione|slide|folie|diapositiv[ae]|book|mappe
+      (?:(?:powerpoint|wps|word|excel)[ -])?
+      (?:do[ck]ument[oi]?|doc|{_PRESENTATION}|{_SLIDE}|book|mappe
         |classeur|cartel|workbook|spreadsheet|sheet|tabelle|page|image|scan|scanned\ (?:image|document)
         |title|titel|titre|titolo|layout|print|default|normal|template|vorlage)
-      (?:\ (?:standard\ di\ )?powerpoint|\ title|\ sans\ (?:titre|nom))?[ _-]?\d*
+      (?:\ {_OF}powerpoint|\ title|\ sans\ (?:titre|nom))?[ _-]?\d*
     | (?:untitled|unbenannt|unknown(?:\ title)?|no\ (?:slide\ )?title|ohne\ titel|sans\ (?:titre|nom)
-        |senza\ (?:titolo|nome)|kein\ folientitel|none|null|无标题|無題|演示文稿|幻灯片)[ _-]?\d*
-    | powerpoint\ (?:演示文稿|プレゼンテーション)
+        |senza\ (?:titolo|nome)|kein\ folientitel|none|null|无标题|無題)[ _-]?\d*
     | \S.*\.(?:docx?|dotx?|rtf|odt|pptx?|xlsx?|pdf|indd|qx[dp]|dvi|tmp|cdr|jpe?g|tiff?)
-    | [a-z]:\\.* | (?:img|dsc[nf]?|skm\w*)[ _-]?\d+ | .*\ digital\ camera | [\W_]*
+    | [a-z]:\\.* | (?:img|dsc[nf]?|skm\w*)[ _-]?\d+ | .*\ digital\ camera | [\W_]*+\d?\d?[\W_]*
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -34,9 +45,10 @@ _VAGUE_NAME = re.compile(
     r"(?:[\W_]|test|sample|example|misc|various|new|copy|untitled|temp|tmp|file|scan|ocr|pdf|(?:doc|ppt|xls)x?+)++",
     re.IGNORECASE,
 )
+_BLANKS_TO_FILL = re.compile(r"[_.…]{4,}")
 _NOBODY = re.compile(
-    r"(?:microsoft office|windows|word)[ -](?:user|benutzer|anwender)|user|benutzer|unknown"
-    r"|admin(?:istrator)?|anonymous|python-(?:docx|pptx)|openpyxl|apache poi",
+    rf"(?:(?:microsoft office|windows|word)[ -])?{_USER}|{_USER} {_OF}(?:microsoft office|windows)"
+    r"|your user name|unknown|admin(?:istrator)?|anonymous|python-(?:docx|pptx)|openpyxl|apache poi",
     re.IGNORECASE,
 )
 
@@ -54,7 +66,7 @@ def choose_title(parsed: Parsed, filename: str) -> str:
     stored = one_line(parsed.title)[:_LONGEST_TITLE]
     if stored and (parsed.trust_title or not is_junk(stored)):
         return stored
-    heading = one_line(parsed.heading)
+    heading = one_line(_BLANKS_TO_FILL.sub(" ", parsed.heading))
     if len(heading) <= LONGEST_HEADING and not is_junk(heading):
         return heading
     stem, _, ending = filename.rpartition(".")

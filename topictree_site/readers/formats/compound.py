@@ -1,10 +1,11 @@
 """Microsoft's compound files: DOC, PPT, XLS, Outlook messages, and anything Office encrypted."""
 
-import codecs
 from pathlib import Path
 
 from olefile import OleFileIO
 
+from ..dates import stored_date
+from ..decoding import codec_named
 from ..fields import split_authors, split_tags
 from ..parsed import Parsed
 from ..problems import Unreadable
@@ -16,6 +17,8 @@ _MAIN_STREAMS = {
     "Workbook": "xls",
     "Book": "xls",
 }
+_SUMMARY = "\x05SummaryInformation"
+_CODE_PAGE, _TITLE, _AUTHOR, _KEYWORDS, _CREATED, _SAVED = 1, 2, 4, 5, 12, 13
 _CODE_PAGES = {1200: "utf-16-le", 10000: "mac-roman"}
 
 
@@ -30,26 +33,25 @@ def read(path: Path) -> Parsed:
         kind = next((kind for name, kind in _MAIN_STREAMS.items() if file.exists(name)), None)
         if kind is None:
             raise Unreadable("unknown_type")
-        stored = file.get_metadata()
+        # Not `get_metadata`, which also reads a second stream, and on a damaged one never ends.
+        stored = file.getproperties(_SUMMARY, convert_time=True) if file.exists(_SUMMARY) else {}
 
-    def text(value: object) -> str:
+    def text(key: int) -> str:
+        value = stored.get(key)
         if not isinstance(value, bytes):
-            return value if isinstance(value, str) else ""
-        page = (stored.codepage or 1252) & 0xFFFF
-        try:
-            encoding = codecs.lookup(_CODE_PAGES.get(page, f"cp{page}")).name
-        except LookupError:
-            encoding = "cp1252"
-        return value.decode(encoding, errors="replace")
+            # Some writers overstate its length.
+            return value.partition("\0")[0] if isinstance(value, str) else ""
+        page = (stored.get(_CODE_PAGE) or 1252) & 0xFFFF
+        return value.decode(codec_named(_CODE_PAGES.get(page, f"cp{page}")) or "cp1252", errors="replace")
 
     parsed = Parsed(
-        title=text(stored.title),
-        authors=split_authors(text(stored.author)),
-        tags=split_tags(text(stored.keywords)),
-        modified=stored.last_saved_time or stored.create_time,
+        title=text(_TITLE),
+        authors=split_authors(text(_AUTHOR)),
+        tags=split_tags(text(_KEYWORDS)),
+        modified=stored_date(stored.get(_SAVED)) or stored.get(_CREATED),
     )
     try:
-        read_body(parsed, path, kind)
+        read_body(parsed, path.read_bytes(), kind)
     except Exception as error:
         if not any(word in str(error).lower() for word in ("encrypt", "password")):
             raise
