@@ -15,7 +15,8 @@ BREAK = "."
 TIES = ".-/_'"
 _MARKS = TIES + "+#"
 
-_BREAKING = bytes(code for code in range(128) if not (chr(code).isalnum() or chr(code) in _MARKS + " "))
+_ASCII = bytes(range(128))
+_BREAKING = bytes(code for code in _ASCII if not (chr(code).isalnum() or chr(code) in _MARKS + " "))
 _TO_NEWLINE = bytes.maketrans(_BREAKING, b"\n" * len(_BREAKING))
 _NON_ASCII_SIGN = re.compile(r"[^\x00-\x7f\w]")
 _DECIMAL_POINT = re.compile(r" \.(?<=\d \.)(?=\d)")
@@ -23,11 +24,15 @@ _KANA = re.compile(r"[\u3040-\u30ff]")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
 
 
-def tokenise(text: str) -> str:
-    """The tokens of a text, separated by spaces."""
+def tokenise(text: str, *, segmented: bool = True) -> str:
+    """The tokens of a text, separated by spaces. Chinese and Japanese are `segmented` into words, which is slow."""
     if not text.isascii():
-        text = _NON_ASCII_SIGN.sub(lambda match: _plain_sign(match[0]), unicodedata.normalize("NFKC", text))
-        if _UNSPACED.search(text):
+        text = unicodedata.normalize("NFKC", text)
+        # In Latin script they are few, so the patterns look through them far sooner than through the text.
+        non_ascii = text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+        if _NON_ASCII_SIGN.search(non_ascii):
+            text = _NON_ASCII_SIGN.sub(lambda match: _plain_sign(match[0]), text)
+        if segmented and _UNSPACED.search(non_ascii):
             segment = _segmenter(japanese=bool(_KANA.search(text)))
             text = _UNSPACED.sub(lambda match: f" {' '.join(segment(match[0]))} ", text)
     # Translating bytes is many times quicker than a regular expression over every word.
@@ -42,8 +47,8 @@ def word_of(token: str) -> str:
     return token.lstrip(_MARKS)
 
 
-def words(text: str) -> list[str]:
-    return [word for token in tokenise(text).split() if (word := word_of(token))]
+def words(text: str, *, segmented: bool = True) -> list[str]:
+    return [word for token in tokenise(text, segmented=segmented).split() if (word := word_of(token))]
 
 
 def stems(text: str, language: str) -> list[str]:

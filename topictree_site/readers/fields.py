@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
-_ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
+_PLAIN_ASCII = bytes([*b"\t\n", *range(32, 127)])
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
 _LINE_ENDS = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _BLANK_LINES = re.compile(r"\n\n\n+")
@@ -23,14 +23,12 @@ def plain_characters(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n")
     text = text.replace("\xa0", " ")
-    return text if _is_plain(text) else _printable(_LINE_ENDS.sub("\n", text))
+    return text if _unusual_characters(text).isprintable() else _printable(_LINE_ENDS.sub("\n", text))
 
 
-def _is_plain(text: str) -> bool:
-    """Far quicker than the patterns, which most texts do not need."""
-    if text.isascii():
-        return len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text)
-    return text.replace("\n", "").replace("\t", "").isprintable()
+def _unusual_characters(text: str) -> str:
+    """All but plain ASCII. Most texts have few, and dropping the rest as bytes is far quicker than any pattern."""
+    return text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII).decode(errors="surrogatepass")
 
 
 def one_line(value: str) -> str:
@@ -46,7 +44,8 @@ def clean_text(text: str) -> str:
     text = _BLANK_LINES.sub("\n\n", "\n".join(lines)).strip()
     if text.isascii():
         return text
-    text = _LIGATURES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    if _LIGATURES.search(_unusual_characters(text)):
+        text = _LIGATURES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     return unicodedata.normalize("NFC", text)
 
 

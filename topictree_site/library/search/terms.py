@@ -6,23 +6,22 @@ language, so each document is matched by the rules of its own and by no other's.
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from clustering.languages import STEMMED_LANGUAGES, stem_words
-from clustering.text import stems
+from clustering.text import words
 
 LANGUAGES = STEMMED_LANGUAGES
 FIELDS = ("title", "authors", "tags", "content")
 LONGEST_TERM = 64
 _MOST_KNOWN_CHUNKS = 200_000
-_AROUND_WORDS = ".,;:!?()[]\"'*`"
 
 # Where words are not spaced, a segmenter may cut a query otherwise than the text. So each character
 # is a term, and a word is a phrase of them.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+_UNSPACED_CHARACTER = re.compile(f"([{UNSPACED}])")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -66,23 +65,21 @@ def spaced_terms(text: str, language: str) -> str:
     return " ".join(found)
 
 
-def _terms_of(chunks: Iterable[str], language: str) -> dict[str, str]:
-    found, single_words = {}, {}
-    for chunk in chunks:
-        word = chunk.strip(_AROUND_WORDS)
-        if word.isascii() and word.isalnum():  # most are, and need no tokeniser
-            single_words[chunk] = word.lower()
-        else:
-            found[chunk] = spelled(" ".join(stems(chunk, language)), language)
-    for chunk, stem in zip(single_words, stem_words(list(single_words.values()), language), strict=True):
-        found[chunk] = f"{stem[:LONGEST_TERM]}_{language}" if stem and stem.isascii() else spelled(stem, language)
-    return found
+def _terms_of(chunks: Collection[str], language: str) -> dict[str, str]:
+    """Each step takes all chunks at once. A capital, which lower-case text cannot hold, keeps them apart."""
+    text = unicodedata.normalize("NFKC", "\n".join(chunks)).lower().replace("\n", " X ")
+    stems = stem_words(words(_spaced(text), segmented=False), language)
+    found = spelled(" ".join(stems), language).split(f"X_{language}")
+    return dict(zip(chunks, map(str.strip, found), strict=True))
 
 
 def spelled(spaced_stems: str, language: str) -> str:
-    if not spaced_stems.isascii():
-        spaced_stems = _UNSPACED_CHARACTER.sub(r" \g<0> ", without_accents(spaced_stems))
-    return " ".join([f"{stem[:LONGEST_TERM]}_{language}" for stem in spaced_stems.split()])
+    stems = _spaced(without_accents(spaced_stems)).split()
+    return " ".join([f"{stem[:LONGEST_TERM]}_{language}" for stem in stems])
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else " ".join(_UNSPACED_CHARACTER.split(text))
 
 
 def field_terms(language: str, attributes: Mapping[str, str | Sequence[str]], filename: str) -> list[str]:
