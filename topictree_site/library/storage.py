@@ -3,7 +3,7 @@
 import ctypes
 import os
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
@@ -15,15 +15,14 @@ class WholeFileStorage(FileSystemStorage):
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_overwrite=True, **options)
 
-    def get_available_name(self, name: str, max_length: int | None = None) -> str:
-        return name
-
-    def _save(self, name: str, content: File) -> str:
-        path = self.path(name)
+    def save(self, name: str | None, content: IO[Any], max_length: int | None = None) -> str:
+        # Django's own checks the name three times, which takes longer than writing a small file.
+        assert name
+        path = self.path(name)  # refuses one that leads out of the folder
         draft = f"{path}.{os.urandom(4).hex()}.part"
         try:
             with open(draft, "xb", opener=self._create) as file:
-                file.writelines(content.chunks())
+                file.writelines(File(content).chunks())
             os.replace(draft, path)
         except BaseException:
             with suppress(OSError):

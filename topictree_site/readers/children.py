@@ -27,7 +27,8 @@ Answer = TypeVar("Answer")
 
 CHILD_MODULE = f"{__package__}.child"
 _PACKAGE_HOME = str(Path(__file__).parents[2])
-_BUNDLES_A_CHILD = 6
+# Quick bundles queue up deep, to last while the parent stores. Slow ones must not wait behind each other.
+_FEWEST_QUEUED, _MOST_QUEUED = 2, 10
 _BUNDLE_SECONDS = 0.05
 _LARGEST_BUNDLE = 100
 _WAIT_SECONDS = 0.5
@@ -102,7 +103,7 @@ class Children(Generic[Task, Answer]):
 
     def __init__(self, work: Callable[[Task], Answer], limits: Limits, size: int, *, in_order: bool = False) -> None:
         self._work, self._limits, self._in_order = work, limits, in_order
-        self._size, self._depth = (1, 1) if in_order else (size, _BUNDLES_A_CHILD)
+        self._size, self._depth = (1, 1) if in_order else (size, _FEWEST_QUEUED)
         self._bundle_size = 1
         self._children: list[_Child] = []
         self._urgent: list[Task] = []
@@ -130,7 +131,7 @@ class Children(Generic[Task, Answer]):
             self._hand_out(tasks)
 
     def _hand_out(self, tasks: Iterator[Task]) -> None:
-        while sum(len(child.bundles) for child in self._children) < self._size * self._depth:
+        while len(self._children) < self._size or any(len(child.bundles) < self._depth for child in self._children):
             bundle = [self._urgent.pop() for _ in range(min(self._bundle_size, len(self._urgent)))]
             bundle += islice(tasks, self._bundle_size - len(bundle))
             if not bundle:
@@ -153,7 +154,9 @@ class Children(Generic[Task, Answer]):
         answers = _read_answers(bundle)
         self.put_first(bundle.tasks[len(answers) :])
         if not self._in_order:
-            self._bundle_size = min(int(len(answers) * _BUNDLE_SECONDS / max(seconds, 1e-6)) or 1, _LARGEST_BUNDLE)
+            quick_enough = int(len(answers) * _BUNDLE_SECONDS / max(seconds, 1e-6))
+            self._bundle_size = min(quick_enough or 1, _LARGEST_BUNDLE)
+            self._depth = _MOST_QUEUED if quick_enough else _FEWEST_QUEUED
         return list(zip(bundle.tasks, answers, strict=False))
 
     def _bury(self, child: _Child) -> list[tuple[Task, Answer | Lost]]:
