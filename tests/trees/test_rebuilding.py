@@ -84,7 +84,7 @@ def test_what_a_killed_rebuild_wrote_is_never_shown_and_is_cleared(office, colle
 
 def test_two_rebuilds_of_a_collection_run_in_turn(office, collection):
     first, second = start_rebuild(collection), start_rebuild(collection, afresh=True)
-    assert start_rebuild(collection) == first
+    assert start_rebuild(collection, afresh=True) == second
     Job.objects.filter(pk=first.pk).update(state=State.RUNNING)
     execute(second.pk)
     assert Job.objects.get(pk=second.pk).state == State.QUEUED

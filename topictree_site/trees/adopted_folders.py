@@ -48,7 +48,8 @@ def move_into_topics(adoption: Adoption, build: Build, labeller: str, progress: 
     changes = Build.objects.filter(pk=build.pk).values_list("revision", "departures")
     changes_before, trees = changes.first(), load_trees(build)
     total, done = sum(stored.tree.sizes()[0] for stored in trees.values()), 0
-    maker, phrases = _FolderMaker(adoption), {}
+    maker = _FolderMaker(adoption)
+    phrases: dict[int, list[str]] = {}
     for readership, stored in trees.items():
         names = _names(build, readership, stored, labeller)
         folders = maker.make(readership, stored, [name.text for name in names])

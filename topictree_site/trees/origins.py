@@ -53,7 +53,7 @@ class FormerContents:
         lasting = lasting_clauses(folder.collection_id) if rows else {}
         for pk, readership, place, former in rows:
             before = readerships.clauses(readership)
-            lifted = inheritance.lifted_from(former) - lasting[place]
+            lifted = inheritance.lifted_from(former or folder.pk) - lasting[place]
             if (after := before - lifted | own) != before:
                 self._changes[pk] = after
                 if lifted and is_wider(after, before):

@@ -3,7 +3,6 @@
 from django.db import models
 
 from topictree_site.library.models import Collection, Document, Folder
-from topictree_site.trees.models.builds import UNCHECKED
 
 
 class SourceFolder(models.Model):
@@ -17,7 +16,7 @@ class Transfer(models.Model):
     """A document's move by an adoption. It outlasts the document until the folders have forgotten its words."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
-    document = models.ForeignKey(Document, related_name="transfers", **UNCHECKED | {"db_index": True})
+    document = models.ForeignKey(Document, models.DO_NOTHING, related_name="transfers", db_constraint=False)
     former_folder = models.BigIntegerField(null=True, db_index=True)  # null once it has been moved back
     lineage = models.TextField()  # of the folder that it was put in: those whose names its words went into
     readership = models.BigIntegerField()  # the document's, when those names were last checked
