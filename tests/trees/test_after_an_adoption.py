@@ -3,6 +3,7 @@
 import pytest
 from django.urls import reverse
 
+from tests import sample
 from tests.sample import assert_in_order, can_read, folder_at
 from tests.trees.conftest import notes
 from topictree_site.library.models import Change, Document, Folder
@@ -121,3 +122,17 @@ def test_a_dossier_shows_no_way_through_hidden_folders(heron, adopt, collection,
     dossier.save()
     page = client_of(reader).get(reverse("browse", args=[collection.pk]), {"dossier": dossier.pk})
     assert "Case" in page.text and "Deals" not in page.text
+
+
+def test_an_adopted_document_takes_on_the_restrictions_of_its_new_place_in_the_source(
+    adopt, collection, tmp_path, reader
+):
+    records = notes("heron", 2, folder="HR") + notes("firewall", 3)
+    sample.load(collection, tmp_path, records)
+    adopt()
+    apply(collection, {"HR": ["Board"]})
+    records[2]["folder"], records[3]["folder"] = "HR/New", "Legal"
+    sample.load(collection, tmp_path, records)
+    assert Document.objects.visible_to(reader).count() == 2
+    apply(collection, {"Legal": ["Board"]})
+    assert Document.objects.visible_to(reader).count() == 1

@@ -132,3 +132,11 @@ def test_dates_are_those_that_the_site_shows(collection, load, admin, client_of,
     archive = zipfile.ZipFile(io.BytesIO(b"".join(download.streaming_content)))
     (row,) = csv.DictReader(io.StringIO(archive.read("manifest.csv").decode("utf-8-sig")))
     assert (row["date"], archive.getinfo(row["file"]).date_time) == ("2024-03-01", (2024, 3, 1, 0, 0, 0))
+
+
+def test_the_last_second_of_the_calendar_can_be_shown_and_exported(collection, load, admin, client_of, settings):
+    settings.TIME_ZONE = "Europe/Zurich"
+    (document,), client = load(notes("payroll", 1, modified="9999-12-31T23:59:59")), client_of(admin)
+    assert client.get(reverse("document", args=[document.pk])).status_code == 200
+    download = client.get(reverse("download_tree", args=[collection.pk]), {"format": "csv"})
+    assert b"9999-12-31" in b"".join(download.streaming_content)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import accumulate
 
+from django.db.models.functions import Coalesce
+
 from topictree_site.library.batches import batches
 from topictree_site.library.counts import recounting
 from topictree_site.library.inheritance import Inheritance
@@ -24,6 +26,15 @@ _NOTE_SOURCE_FOLDER = """
 def note_source_folders(document_ids: Iterable[int]) -> None:
     """Call it before documents leave the folders in which an import put them."""
     execute_many(_NOTE_SOURCE_FOLDER, [(pk,) for pk in document_ids])
+
+
+def note_moves_in_source(paths: Mapping[int, str]) -> set[int]:
+    """Given the source's folder for documents that imports leave where they are, gives those for which it is new."""
+    known = Coalesce("source_folder__path", "folder__source_path")
+    moved = {pk for pk, path in Document.objects.filter(pk__in=paths).values_list("pk", known) if path != paths[pk]}
+    noted = [SourceFolder(document_id=pk, path=paths[pk]) for pk in moved]
+    SourceFolder.objects.bulk_create(noted, update_conflicts=True, unique_fields=["document"], update_fields=["path"])
+    return moved
 
 
 def source_paths(collection_id: int) -> list[str]:

@@ -25,6 +25,8 @@ from topictree_site.workflows.importing.staging import LocalCopies, is_storage_l
 _LONGEST_KEY = 2000  # bytes; PostgreSQL cannot index much more
 _TRANSFERS = 8  # to a remote storage at once
 
+_EARLIEST, _LATEST = datetime(1, 1, 2, tzinfo=UTC), datetime(9999, 12, 31, tzinfo=UTC)
+
 
 @dataclass(slots=True)
 class Arrival:
@@ -46,7 +48,8 @@ class Arrival:
         moment = datetime.fromisoformat(self.record.modified)
         if "T" not in self.record.modified:
             moment = moment.replace(hour=12)  # the same day in nearly every time zone
-        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        # Some systems write the calendar's last second for "never", which no time zone east of UTC can show.
+        return min(max(moment if moment.tzinfo else moment.replace(tzinfo=UTC), _EARLIEST), _LATEST)
 
 
 class Step(NamedTuple):

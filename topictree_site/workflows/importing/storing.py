@@ -18,6 +18,7 @@ from topictree_site.library.search.index import add_to_index, unindex_documents
 from topictree_site.library.turns import bulk_turn
 from topictree_site.readers.problems import CAUSES
 from topictree_site.trees.bulk import locked
+from topictree_site.trees.origins import note_moves_in_source
 from topictree_site.workflows.importing.arrivals import Arrival
 from topictree_site.workflows.importing.comparing import Batch
 from topictree_site.workflows.importing.destinations import Destination
@@ -135,13 +136,18 @@ class Store:
         documents = Document.objects.select_for_update().in_bulk(arrivals)
         old_texts = DocumentText.objects.in_bulk(documents)
         movable = {pk for pk, each in documents.items() if "folder" not in each.edited and not each.binned_at}
-        spots = self.destination.folders(sorted({arrivals[pk].record.folder for pk in movable}))
+        # The others stay where they are, but take on the restrictions of their new place in the source.
+        staying = () if self.source.is_upload else documents.keys() - movable
+        displaced = note_moves_in_source({pk: arrivals[pk].record.folder for pk in staying})
+        spots = self.destination.folders(sorted({arrivals[pk].record.folder for pk in movable | displaced}))
         versions = []
         rewritten, narrowed = set(), set()
         for pk, document in documents.items():
             arrival, old_text = arrivals[pk], old_texts[pk]
             standing = document.readership_id, document.binned_at
             is_moved = pk in movable and self._move(document, spots[arrival.record.folder])
+            if pk in displaced:
+                self._narrow(document, [spots[arrival.record.folder].readership_id])
             is_narrower = is_moved and document.readership_id != spots[arrival.record.folder].readership_id
             if self._narrow(document, batch.earlier_readerships.get(arrival.record.id, ())) or is_narrower:
                 self.reporter.note_message(arrival.record.id, _RESTRICTION_KEPT, "", pk)
