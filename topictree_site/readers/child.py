@@ -1,6 +1,7 @@
 """The process in which files are parsed, under limits of time and memory."""
 
 import gc
+import os
 import pickle
 import resource
 import shutil
@@ -16,6 +17,8 @@ from .limits import Limits
 
 # After this long, the rest of a bundle is handed back, so that slow files are spread over all children.
 _LONGEST_BUNDLE_SECONDS = 0.25
+# The parent stores what all children read, so it goes first. So do the site's pages.
+_NICENESS = 5
 
 
 def confine(limits: Limits) -> None:
@@ -32,7 +35,9 @@ def serve(connection: Connection) -> None:
     """Answers each bundle with the seconds that it took, or with an error of the machine."""
     work, limits = connection.recv()
     confine(limits)
+    os.nice(_NICENESS)
     gc.freeze()
+    gc.set_threshold(10_000)
     connection.send(0.0)
     while True:
         bundle = connection.recv()

@@ -75,7 +75,7 @@ class _Child:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            process_group=0,  # not a session, whose share of the CPU would not follow its niceness
         )
         theirs.close()
         self.ready = False
