@@ -1,3 +1,4 @@
+import base64
 import errno
 import struct
 from pathlib import Path
@@ -123,3 +124,18 @@ def test_a_signed_outlook_message_gives_its_attachments():
     holder = storage("__attach_version1.0_#00000000", bytes(8) + struct.pack("<HH12x", 0x102, 0x3701), streams)
     parsed = outlook.read_storage(storage("", bytes(32), {}, holder))
     assert (parsed.content, [part.name for part in parsed.parts]) == ("Signed words", ["bill.jpg"])
+
+
+@pytest.mark.parametrize("ending", [" remote from relay\n", "\n>From ada Tue Mar  5 09:59:00 2024\n"])
+def test_a_mailbox_of_relayed_mail_is_split(tmp_path, read_one, ending):
+    mails = (f"From ada Tue Mar  5 10:00:00 2024{ending}{HEAD}\n{words}\n\n" for words in ("One", "Two"))
+    (tmp_path / "in").write_text("".join(mails))
+    records = [read_one("a.eml", part.data) for part in mailbox.read(tmp_path / "in").parts]
+    assert [(each.title, each.content) for each in records] == [("Offer", "One"), ("Offer", "Two")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_is_read_in_the_order_of_its_mark(read_one, encoding):
+    body = base64.b64encode("\ufeffGrüße".encode(encoding)).decode()
+    mail = f"{HEAD}Content-Type: text/plain; charset=utf-16\nContent-Transfer-Encoding: base64\n\n{body}"
+    assert read_one("a.eml", mail).content == "Grüße"

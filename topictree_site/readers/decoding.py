@@ -30,7 +30,7 @@ def decode(data: bytes, declared: str = "") -> str:
 
 def codec_named(label: str) -> str:
     """As browsers read labels: "iso-8859-1" stands for Windows-1252, "gb2312" for GBK. Empty if it says nothing."""
-    if label.lower() in ("", "ascii", "us-ascii"):
+    if label.lower() in ("", "ascii", "us-ascii", "utf-16"):  # the last leaves the byte order open
         return ""
     known = webencodings.lookup(label)
     try:

@@ -12,8 +12,10 @@ from .mail import header_text
 
 # The standard `mailbox` opens its file for writing, and splits at any line that starts "From ".
 # Not all programs quote such a line in a text, so a separator must end in a date, and a header must follow.
-_SEPARATOR = re.compile(r"(?:\xef\xbb\xbf)?From (?=.*\d{4}).*\d:\d\d(?: +[A-Z\d+(][A-Z\d:+()-]*| -\d{4})*\s*$")
-_HEADER = re.compile(r"[!-9;-~]+:")
+_SEPARATOR = re.compile(
+    r"(?:\xef\xbb\xbf)?From (?=.*\d{4}).*\d:\d\d(?: +[A-Z\d+(][A-Z\d:+()-]*| -\d{4})*(?: remote from \S+)?\s*$"
+)
+_HEADER = re.compile(r"[!-9;-~]+:|>From ")  # the second is the separator of an earlier delivery
 _QUOTED_FROM = re.compile(r">+From ")
 
 

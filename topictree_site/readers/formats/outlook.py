@@ -45,12 +45,13 @@ def read_storage(storage: Any) -> Parsed:
     # Encodings that are made for transport, from ISO 2022 to UTF-8, are never those of the stored strings.
     charset = _charset(page or (internet_page if (internet_page or 0) < 50_000 else 0))
     sender = _string(storage, charset, *_SENDER)
-    headers = HeaderParser().parsestr("" if sender else _string(storage, charset, _HEADERS))
+    sent = stored.date_prop_value(_SUBMIT_TIME)
+    headers = HeaderParser().parsestr("" if sender and sent else _string(storage, charset, _HEADERS))
     parsed = Parsed(
         _string(storage, charset, _TEXT_BODY).strip() or _formatted_text(storage, charset, _charset(internet_page)),
         _string(storage, charset, _SUBJECT),
         authors=[sender] if sender else sender_names(headers["from"] or _string(storage, charset, *_ADDRESS)),
-        modified=stored.date_prop_value(_SUBMIT_TIME),
+        modified=sent or headers["date"],
         trust_title=True,
     )
     parts: list[Part] = []
