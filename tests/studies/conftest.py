@@ -24,6 +24,13 @@ def drive(collection, load):  # noqa: F811
 
 
 @pytest.fixture
+def heron(collection, drive, load):  # noqa: F811
+    documents = load(notes("heron", 20, folder="Office/Heron"))
+    rebuild_now(collection, afresh=True)
+    return documents
+
+
+@pytest.fixture
 def make_study(collection, admin):
     """An open study of the manual tree and the next trees of the list, with these documents as targets."""
 

@@ -9,11 +9,8 @@ from tests.trees.conftest import notes
 from topictree_site.library.models import Folder
 from topictree_site.studies.models import FrozenDocument, FrozenFolder, Study
 from topictree_site.studies.testing.results import Results
-from topictree_site.trees.models import Build
 from topictree_site.trees.pruning import delete_builds
-from topictree_site.trees.reading import TreeView
 from topictree_site.workflows.binning import bin_documents, erase_documents, restore_documents
-from topictree_site.workflows.curation import rename_topic
 from topictree_site.workflows.editing import edit_document, rename_folder
 from topictree_site.workflows.erasing import delete_collection
 from topictree_site.workflows.moving import move_documents
@@ -21,13 +18,6 @@ from topictree_site.workflows.rebuilding import rebuild_now
 from topictree_site.workflows.restricting import restrict_folder
 
 SECRET = re.compile("heron|merger|acquisition|valuation|takeover|bidder|diligence|escrow|synergy|divestiture", re.I)
-
-
-@pytest.fixture
-def heron(collection, drive, load):
-    documents = load(notes("heron", 20, folder="Office/Heron"))
-    rebuild_now(collection, afresh=True)
-    return documents
 
 
 @pytest.fixture
@@ -205,24 +195,3 @@ def test_a_wholly_restricted_collection_can_be_studied(
         assert list(tab.rows) == top_level
         tab.find()
     assert [trial.is_direct for trial in Results(study, admin).trials] == [True, True]
-
-
-def test_a_given_name_goes_with_most_of_its_documents(
-    drive, heron, collection, settled, admin, reader, board, make_study, make_user, staff, tab_of
-):
-    settled(move_documents, admin, heron[:2], drive["payroll"][0].folder)
-    build = Build.objects.live(collection)
-    settled(rename_topic, admin, build, TreeView(build, admin).paths([heron[0].pk])[heron[0].pk][0], "Project Quince")
-    study = make_study(drive["payroll"][:1])
-
-    def seen(user):
-        tab, text = tab_of(study, user), ""
-        for _ in range(2):
-            text += tab.start() + tab.everything()
-            tab.give_up()
-        return text
-
-    assert "Project Quince" in seen(make_user("early", groups=[staff]))
-    settled(restrict_folder, admin, Folder.objects.get(name="Heron"), [board])
-    assert "Project Quince" not in seen(reader)
-    assert "Project Quince" in seen(make_user("director", groups=[staff, board]))

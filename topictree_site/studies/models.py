@@ -1,6 +1,7 @@
 """Timed tree tests: a study's own copy of its trees, its targets, and what participants did."""
 
 import secrets
+from copy import copy
 from typing import Any, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -103,6 +104,13 @@ class FrozenTree(models.Model):
             trail.append(self.parents[trail[-1]])
         return trail[::-1]
 
+    def span(self, folder: int) -> tuple[int, int]:
+        """The first and the last number of its subtree."""
+        last = folder
+        while last + 1 < len(self.parents) and self.parents[last + 1] >= folder:
+            last += 1
+        return folder, last
+
 
 class FrozenFolderQuerySet(GatedQuerySet["FrozenFolder"]):
     def visible_to(self, user: Viewer) -> Self:
@@ -119,9 +127,11 @@ class FrozenFolder(models.Model):
     count = models.IntegerField(default=0)  # at any depth
     name = models.TextField(blank=True)
     terms = models.JSONField(default=list)
-    is_given = models.BooleanField(default=False)  # a person wrote the name, so no document's words are in it
+    is_given = models.BooleanField(default=False)  # a person's or a manual folder's name, which no labeller replaces
     stale = models.BooleanField(default=False)  # not shown until it is labelled again
     source = models.BigIntegerField(null=True)  # the manual folder that it copies
+    phrases = models.JSONField(null=True)  # if an adoption named that folder: those of its label that may be shown
+    topic_key = models.BigIntegerField(null=True)  # of the topic whose given name it copies
 
     objects = FrozenFolderQuerySet.as_manager()
 
@@ -131,6 +141,12 @@ class FrozenFolder(models.Model):
             models.Index(fields=["tree", "parent"], name="frozen_folder_children"),
             models.Index(fields=["tree"], condition=models.Q(stale=True), name="frozen_folder_stale"),
         ]
+
+    def for_readership(self, readership: int) -> "FrozenFolder":
+        """An empty part of the same folder, with this one's name."""
+        part = copy(self)
+        part.pk, part.readership, part.count = None, readership, 0
+        return part
 
 
 class FrozenDocumentQuerySet(models.QuerySet["FrozenDocument"]):

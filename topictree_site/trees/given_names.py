@@ -8,8 +8,9 @@ from django.db.models import Count, F, Q
 
 from topictree_site.library.batches import batches
 from topictree_site.library.readerships import Readerships, is_wider
-from topictree_site.trees.models import Build, Correction, Kind, Placement, Topic
+from topictree_site.trees.models import Build, Correction, Kind, Placement
 from topictree_site.trees.overlay import apply_corrections
+from topictree_site.trees.signals import names_did_move
 
 # Documents by their readership before a change, which is not known for those in the bin, and after it.
 Moves: TypeAlias = Counter[tuple[int | None, int]]
@@ -29,18 +30,20 @@ def hand_names_on(collection_id: int, document_ids: Collection[int] | None) -> N
         topics = _topics_concerned(build, {name.topic_key or 0 for name in names}, document_ids)
         for name in names:
             if name.readership_id and (topic := topics.get(name.topic_key or 0)):
-                heir = _heir(readerships, name.readership_id, *topic, may_widen=build.is_live)
+                heir = heir_of(readerships, name.readership_id, *topic, may_widen=build.is_live)
                 if heir != name.readership_id:
                     name.readership_id, is_changed = heir, True
                     name.save(update_fields=["readership"])
-    for build in builds if is_changed else ():
-        apply_corrections(build)
+    if is_changed:
+        for build in builds:
+            apply_corrections(build)
+        names_did_move.send(None, collection_id=collection_id)
 
 
 def _topics_concerned(
     build: Build, keys: set[int], document_ids: Collection[int] | None
-) -> dict[int, tuple[Topic, Moves]]:
-    """By key, those of these topics in which documents may have other readers now."""
+) -> dict[int, tuple[Moves, Moves]]:
+    """By key, those of these topics in which documents may have other readers now: all it has, and those."""
     moved = build.placements.filter(_HAS_MOVED | _STAYS_BINNED)
     parts = [moved] if document_ids is None else [moved.filter(document__in=ids) for ids in batches(document_ids)]
     fields = ("topic", "readership", "document__readership")
@@ -52,21 +55,21 @@ def _topics_concerned(
             if topic.pk <= pk <= topic.last:
                 moves[before, after] += size
         if moves:
-            concerned[topic.key] = topic, moves
+            placed = Placement.objects.within(topic).values_list(*fields[1:]).annotate(size=Count("*"))
+            concerned[topic.key] = Counter({(before, after): size for before, after, size in placed}), moves
     return concerned
 
 
-def _heir(readerships: Readerships, named_for: int, topic: Topic, moves: Moves, *, may_widen: bool) -> int:
-    """The readership that a name has after these moves. What is in the bin counts as the topic's."""
+def heir_of(readerships: Readerships, named_for: int, placed: Moves, moves: Moves, *, may_widen: bool) -> int:
+    """The readership that a name has after these moves. `placed` has all the topic's documents, in the bin too."""
 
     def is_hidden(readership: int) -> bool:
         """From some of those who see the name."""
         return is_wider(readerships.clauses(named_for), readerships.clauses(readership))
 
-    placed = Placement.objects.within(topic).values_list("readership", "document__readership")
     sizes: Counter[int] = Counter()
     described = 0
-    for before, after, size in placed.annotate(size=Count("*")):
+    for (before, after), size in placed.items():
         sizes[after] += size
         # Documents that others could read all along have no say in showing them the name.
         described += size * ((before or after) == named_for or is_hidden(before or after))

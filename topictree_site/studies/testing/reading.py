@@ -40,7 +40,7 @@ class FrozenView:
         """By number, in order. A folder has the name that its largest readable part gives it."""
         restricted = Folder.objects.filter(pk=OuterRef("source")).exclude(readership__in=readable(self.user))
         parts = self._folders.filter(**lookup).annotate(
-            is_withheld=Case(When(stale=True, then=True), default=Exists(restricted))
+            is_withheld=Case(When(Q(stale=True) | Q(name=""), then=True), default=Exists(restricted))
         )
         best_first: list[str] = ["number", "is_withheld", "-is_given", "-count", "readership"]
         shown: dict[int, ShownFolder] = {}
@@ -48,7 +48,7 @@ class FrozenView:
         for folder, parent, name, terms, size, is_withheld in parts.order_by(*best_first).values_list(*fields):
             if largest := shown.get(folder):
                 shown[folder] = largest._replace(size=largest.size + size)
-            elif is_withheld or not name:
+            elif is_withheld:
                 shown[folder] = ShownFolder(parent, _("Unnamed"), "", size)
             else:
                 shown[folder] = ShownFolder(parent, _(name) if name == MORE_TOPICS else name, ", ".join(terms), size)

@@ -1,6 +1,6 @@
 """Takes documents that are erased, binned or restricted out of the studies' trees, and out of their labels."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import TypeAlias
 
 from django.db.models import Case, Count, Exists, F, OuterRef, Subquery, When
@@ -10,7 +10,10 @@ from topictree_site.library.batches import batches
 from topictree_site.library.models import Document
 from topictree_site.library.readerships import Readerships
 from topictree_site.studies.models import IN_THE_BIN, FrozenDocumentQuerySet, FrozenFolder, FrozenTree, Step, Target
+from topictree_site.studies.testing.adopted_names import folders_concerned, review_names
+from topictree_site.studies.testing.given_names import follow_live_names, hand_names_on
 from topictree_site.studies.testing.labelling import start_labelling
+from topictree_site.studies.testing.parts import Parts, is_within, parts_of
 from topictree_site.studies.testing.targets import write_keywords
 from topictree_site.trees.bulk import locked
 
@@ -31,10 +34,7 @@ def follow_documents(collection_id: int, document_ids: list[int] | None, *, edit
     with locked(collection_id):
         readerships = Readerships(collection_id)
         for tree in trees:
-            if document_ids is None:
-                _follow(tree, tree.documents.all(), readerships, edited=False)
-            for batch in batches(document_ids or ()):
-                _follow(tree, tree.documents.filter(document__in=batch), readerships, edited=edited)
+            _follow_tree(tree, document_ids, readerships, edited=edited and document_ids is not None)
         targets = Target.objects.filter(study__collection=collection_id, document__isnull=False)
         erased = targets.filter(~Exists(_ITS_DOCUMENT))
         erased.filter(study__participants=None).delete()
@@ -45,10 +45,30 @@ def follow_documents(collection_id: int, document_ids: list[int] | None, *, edit
         start_labelling(collection_id)
 
 
+def follow_names(collection_id: int) -> None:
+    """Call it while `locked`, when given names have got other readers in the live tree."""
+    readerships = Readerships(collection_id)
+    for tree in FrozenTree.objects.filter(study__collection=collection_id, is_whole=True, build_number__isnull=False):
+        follow_live_names(tree, readerships)
+    start_labelling(collection_id)
+
+
 def catch_up(tree: FrozenTree) -> None:
     """Follows what changed before the tree was whole. Looking for that takes no lock."""
     behind = tree.documents.annotate(now=_READERSHIP_NOW).exclude(readership=F("now"))
     follow_documents(tree.study.collection_id, list(behind.values_list("document", flat=True)))
+
+
+def _follow_tree(tree: FrozenTree, document_ids: list[int] | None, readerships: Readerships, *, edited: bool) -> None:
+    changed = [tree.documents.all()]
+    if document_ids is not None:
+        changed = [tree.documents.filter(document__in=batch) for batch in batches(document_ids)]
+    if tree.build_number:
+        hand_names_on(tree, changed, readerships)
+    adopted = set() if tree.build_number else folders_concerned(tree, changed, edited=edited)
+    for documents in changed:
+        _follow(tree, documents, readerships, edited=edited)
+    review_names(tree, adopted, readerships)
 
 
 def _follow(tree: FrozenTree, documents: FrozenDocumentQuerySet, readerships: Readerships, *, edited: bool) -> None:
@@ -59,7 +79,6 @@ def _follow(tree: FrozenTree, documents: FrozenDocumentQuerySet, readerships: Re
         return
     gains: Counter[Place] = Counter()
     outdated: set[Place] = set()
-    namers: dict[Place, int] = {}
     for folder, first, before, now, size in groups:
         old, new = (readerships.narrowest(first, each) if each > IN_THE_BIN else None for each in (before, now))
         for number in tree.trail(folder)[1:] if edited or old != new else ():
@@ -68,8 +87,7 @@ def _follow(tree: FrozenTree, documents: FrozenDocumentQuerySet, readerships: Re
                 outdated.add((number, old))
             if new:
                 gains[number, new] += size
-                namers[number, new] = first
-    _recount(tree, gains, outdated, namers)
+    _recount(tree, gains, outdated, readerships)
     changed.update(readership=_READERSHIP_NOW)
     if any(now == _ERASED for *_place, now, _size in groups):
         documents.filter(readership=_ERASED).delete()
@@ -77,28 +95,13 @@ def _follow(tree: FrozenTree, documents: FrozenDocumentQuerySet, readerships: Re
     FrozenTree.objects.filter(pk=tree.pk).update(revision=F("revision") + 1)
 
 
-def _recount(tree: FrozenTree, gains: Counter[Place], outdated: set[Place], namers: dict[Place, int]) -> None:
-    """`namers` has, for a place that gets documents, the readership whose given name its readers may see."""
-    stored: dict[int, dict[int, FrozenFolder]] = defaultdict(dict)
-    for batch in batches({number for number, _readership in gains}):
-        for part in tree.folders.filter(number__in=batch):
-            stored[part.number][part.readership] = part
-    heirs = _heirs(stored, gains) if tree.build_number else {}
+def _recount(tree: FrozenTree, gains: Counter[Place], outdated: set[Place], readerships: Readerships) -> None:
+    stored = parts_of(tree.folders.all(), {number for number, _readership in gains})
     folders = []
     for (number, readership), gain in gains.items():
-        folder = stored[number].get(readership)
-        if not folder:
-            folder = FrozenFolder(tree=tree, number=number, parent=tree.parents[number], readership=readership)
-            namer = stored[number].get(namers[number, readership])
-            if namer and namer.is_given:
-                folder.name, folder.is_given, folder.source = namer.name, True, namer.source
+        folder = stored[number].get(readership) or _new_part(tree, (number, readership), stored[number], readerships)
         folder.pk, folder.count = None, folder.count + gain
         folders.append(folder)
-    # Only now, since the parts above copy given names from one another.
-    for folder in folders:
-        number, readership = folder.number, folder.readership
-        if folder.is_given and heirs.get(number, readership) != readership:
-            folder.name, folder.is_given = "", False
         if not folder.is_given and folder.count:
             folder.stale = folder.stale or not folder.name or (number, readership) in outdated
         elif not folder.is_given:
@@ -107,22 +110,17 @@ def _recount(tree: FrozenTree, gains: Counter[Place], outdated: set[Place], name
         folders,
         update_conflicts=True,
         unique_fields=["tree", "number", "readership"],
-        update_fields=["count", "name", "terms", "is_given", "stale"],
+        update_fields=["count", "name", "terms", "stale"],
     )
 
 
-def _heirs(stored: dict[int, dict[int, FrozenFolder]], gains: Counter[Place]) -> dict[int, int]:
-    """For each topic, the readership that most of its documents have just gone to. A given name goes with them."""
-    sizes: dict[int, Counter[int]] = defaultdict(Counter)
-    for number, parts in stored.items():
-        sizes[number].update({readership: part.count for readership, part in parts.items()})
-    for (number, readership), gain in gains.items():
-        sizes[number][readership] += gain
-    return {
-        number: readership
-        for (number, readership), gain in gains.items()
-        if gain > 0 and sizes[number][readership] * 2 > sizes[number].total()
-    }
+def _new_part(tree: FrozenTree, place: Place, others: Parts, readerships: Readerships) -> FrozenFolder:
+    """It takes the given name of the narrowest part that all its readers see."""
+    number, readership = place
+    namers = [part for part in others.values() if part.is_given and is_within(readerships, readership, part.readership)]
+    if namers:
+        return max(namers, key=lambda part: len(readerships.clauses(part.readership))).for_readership(readership)
+    return FrozenFolder(tree=tree, number=number, parent=tree.parents[number], readership=readership)
 
 
 def _forget_erased(tree: FrozenTree) -> None:
