@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
-from itertools import accumulate
 
 from django.db.models.functions import Coalesce
 
@@ -12,6 +11,7 @@ from topictree_site.library.counts import recounting
 from topictree_site.library.inheritance import Inheritance
 from topictree_site.library.models import Document, DocumentQuerySet, Folder, PathRule
 from topictree_site.library.models.readerships import Clauses
+from topictree_site.library.paths import line_down_to
 from topictree_site.library.readerships import OPEN, Readerships, is_wider
 from topictree_site.trees.bulk import execute_many
 from topictree_site.trees.models import SourceFolder
@@ -44,7 +44,7 @@ def source_paths(collection_id: int) -> list[str]:
 
 
 def digests_down_to(path: str) -> list[str]:
-    return [PathRule.digest_of(each) for each in accumulate(path.split("/"), "{}/{}".format)]
+    return [PathRule.digest_of(each) for each in line_down_to(path)]
 
 
 def adopted_from(folder: Folder) -> DocumentQuerySet:

@@ -17,12 +17,12 @@ from topictree_site.library import log
 from topictree_site.library.batches import batches
 from topictree_site.library.models import Collection, Document, Dossier, Erasure, User, Version
 from topictree_site.library.originals import discard_unused
+from topictree_site.library.paths import line_down_to
 from topictree_site.library.search import unindex_documents
 from topictree_site.library.search.compacting import compact_index
 from topictree_site.library.turns import bulk_turn
 from topictree_site.trees.pruning import delete_builds
 from topictree_site.workflows.filing import documents_changed
-from topictree_site.workflows.importing.mirror import line_down_to
 from topictree_site.workflows.importing.models import SourceFile
 from topictree_site.workflows.importing.traces import stored_traces
 

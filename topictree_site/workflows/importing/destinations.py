@@ -9,9 +9,10 @@ from django.db.models import QuerySet
 
 from topictree_site.library.folders import add_folder
 from topictree_site.library.models import Document, DocumentQuerySet, Folder, User
+from topictree_site.library.paths import line_down_to
 from topictree_site.readers.record import Record
 from topictree_site.workflows.importing.arrivals import Arrival
-from topictree_site.workflows.importing.mirror import Spot, line_down_to, mirrored_folders
+from topictree_site.workflows.importing.mirror import Spot, mirrored_folders
 from topictree_site.workflows.importing.models import Source
 
 

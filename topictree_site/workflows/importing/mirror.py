@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef
 from topictree_site.library.batches import batches
 from topictree_site.library.folders import add_folder
 from topictree_site.library.models import Collection, Document, Dossier, Folder, PathRule
+from topictree_site.library.paths import line_down_to
 from topictree_site.library.readerships import Readerships
 from topictree_site.library.turns import bulk_turn
 from topictree_site.trees.bulk import locked
@@ -71,12 +72,6 @@ def remove_if_idle(collection_id: int, folder_ids: set[int]) -> None:
                 folders = idle.filter(pk__in=pks, readership=F("parent__readership"))
                 folder_ids.update(folders.values_list("parent", flat=True))
                 folders.delete()
-
-
-def line_down_to(path: str) -> list[str]:
-    """ "a/b" gives "a" and "a/b"."""
-    names = path.split("/") if path else []
-    return ["/".join(names[: end + 1]) for end in range(len(names))]
 
 
 def _apply_rule(collection: Collection, folder: Folder) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from django.db import connection
 
 from topictree_site.library.batches import batches
+from topictree_site.library.paths import line_down_to
 from topictree_site.trees.bulk import execute_many
-from topictree_site.workflows.importing.mirror import line_down_to
 from topictree_site.workflows.importing.models import SourceFile
 
 _TABLE = SourceFile._meta.db_table
