@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from clustering.arrays import Indexes, Matrix
 from clustering.resources import CONTENT, Resource
 from clustering.settings import Corrections, TreeSettings
-from clustering.versions import Verdict, bare_title, compare, in_one_series, swaps
+from clustering.versions import Verdict, bare_filename, bare_title, compare, in_one_series, named_as_versions, swaps
 
 Title = tuple[str, ...]
 Pairs = list[tuple[int, int]]
@@ -47,7 +47,8 @@ def find_dossiers(
     eligible = [resources[row] for row in rows.tolist()]
     titles = [bare_title(resource) for resource in eligible]
     common = _common_titles(eligible, titles)
-    for first, second in _candidates(titles, _min_hashes(counts)[:, rows]):
+    signatures = _min_hashes(counts)[:, rows]
+    for first, second in sorted({*_candidates(titles, signatures), *_named_as_versions(eligible, signatures)}):
         verdict = compare(eligible[first], eligible[second], threshold, common_title=titles[first] in common)
         found[verdict].append((rows[first], rows[second]))
     same = _without_series(resources, found[Verdict.SAME]) + joined_pairs(resources, corrections)
@@ -97,7 +98,14 @@ def _common_titles(resources: Sequence[Resource], titles: Sequence[Title]) -> se
     return {title for title, count in Counter(title for title, _ in texts).items() if count > _FEW_NAMESAKES}
 
 
-def _candidates(titles: Sequence[Title], signatures: Indexes) -> Pairs:
+def _named_as_versions(resources: Sequence[Resource], signatures: Indexes) -> Pairs:
+    rows = [row for row, resource in enumerate(resources) if resource.filename]
+    near = _candidates([bare_filename(resources[row]) for row in rows], signatures[:, rows]) if rows else ()
+    pairs = ((rows[first], rows[second]) for first, second in near)
+    return [(first, second) for first, second in pairs if named_as_versions(resources[first], resources[second])]
+
+
+def _candidates(titles: Sequence[Title], signatures: Indexes) -> set[tuple[int, int]]:
     """A few pairs for each resource: its neighbours when all are sorted by title, and by MinHash of their terms."""
     rank = {title: number for number, title in enumerate(sorted(set(titles)))}
     title_rank = np.array([rank[title] for title in titles], int)
@@ -115,7 +123,7 @@ def _candidates(titles: Sequence[Title], signatures: Indexes) -> Pairs:
         order = np.lexsort((whole, band))
         alike = _neighbours(order, (np.diff(band[order]) == 0) & (band[order][1:] > 0))
         pairs.update(pair for pair in alike if not in_one_series(titles[pair[0]], titles[pair[1]]))
-    return sorted(pairs)
+    return pairs
 
 
 def _namesakes(title_rank: Indexes) -> Iterator[tuple[int, int]]:

@@ -24,12 +24,14 @@ class Resource:
     names: dict[str, list[str]]
     language: str = ""
     modified: str = ""
+    #: Only for finding the versions and formats of one document; topics never depend on it.
+    filename: str = ""
     #: A sentence embedding as half-precision floats, if `clustering.meaning` has added one.
     embedding: bytes = b""
 
     def dumps(self) -> bytes:
         """The analysis as JSON, without key and embedding."""
-        return orjson.dumps((self.texts, self.names, self.language, self.modified))
+        return orjson.dumps((self.texts, self.names, self.language, self.modified, self.filename))
 
     @classmethod
     def loads(cls, key: str, data: bytes | memoryview) -> Self:
@@ -37,15 +39,21 @@ class Resource:
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         # A frozen dataclass's own way of crossing to another process is several times slower.
-        return type(self), (self.key, self.texts, self.names, self.language, self.modified, self.embedding)
+        fields = self.key, self.texts, self.names, self.language, self.modified, self.filename, self.embedding
+        return type(self), fields
 
 
 def analyse(
-    key: str, attributes: Mapping[str, str | Sequence[str]], modified: str = "", language: str | None = None
+    key: str,
+    attributes: Mapping[str, str | Sequence[str]],
+    modified: str = "",
+    filename: str = "",
+    language: str | None = None,
 ) -> Resource:
     """Analyse a document. A string is text (title, content); a sequence is names (authors, tags).
 
     `key` is opaque to the builder. `modified` is an ISO date, which orders the versions in a dossier.
+    `filename`, without its folder, helps to find those versions.
     `language` is an ISO 639-1 code; by default it is detected.
     """
     texts, names = {}, {}
@@ -57,7 +65,7 @@ def analyse(
             names[attribute] = found
     if language is None:
         language = detect_language(" ".join(sorted(texts.values(), key=len)))
-    return Resource(key, texts, names, language, modified)
+    return Resource(key, texts, names, language, modified, filename)
 
 
 def in_content_order(resources: Sequence[Resource]) -> list[Resource]:

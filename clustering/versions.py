@@ -1,18 +1,18 @@
 """Are two resources the same document? Nearness cannot say: two invoices are nearer than two drafts.
 
-So the titles must agree, apart from words like "v2 final", and the texts must differ as edits do,
-not as the filled-in fields of one template do.
+So the titles or the files' names must agree, apart from words like "v2 final", and the texts must differ as
+edits do, not as the filled-in fields of one template do.
 """
 
 import re
 from collections import Counter
 from enum import Enum
-from itertools import product
+from itertools import pairwise, product
 
 from rapidfuzz.distance import Indel, Levenshtein
 
 from clustering.resources import Resource
-from clustering.text import TIES
+from clustering.text import TIES, tokenise
 from clustering.vocabulary import is_term
 from clustering.word_lists import VERSION_WORDS
 
@@ -30,6 +30,7 @@ _SAME_TEXT = 0.1
 _HEAD_WORDS = 60
 _FIELD_SHARE = 0.5
 _THROUGHOUT = 2
+_PRINTED_GROWTH = 3  # at most so many times more distinct words come from headers, charts and slide masters
 
 
 class Verdict(Enum):
@@ -40,7 +41,23 @@ class Verdict(Enum):
 
 def bare_title(resource: Resource) -> tuple[str, ...]:
     """The title's words in lower case, without the version words at either end."""
-    title = resource.texts.get("title", "").lower()
+    return _bare(resource.texts.get("title", ""))
+
+
+def bare_filename(resource: Resource) -> tuple[str, ...]:
+    """The same of the file's name, without its ending."""
+    return _bare(tokenise(resource.filename.rpartition(".")[0], segmented=False).strip())
+
+
+def named_as_versions(first: Resource, second: Resource) -> bool:
+    """Whether the files' names differ, but only in version words or in the ending."""
+    if first.filename.lower() == second.filename.lower():
+        return False  # every folder has its "notes.txt"
+    return bare_filename(first) == bare_filename(second) != ()
+
+
+def _bare(tokens: str) -> tuple[str, ...]:
+    title = tokens.lower()
     title = _COPY_NUMBER.sub("", title) if title.endswith(".") else title
     words = title.translate(_UNTIED).split()
     while len(words) > 1:
@@ -71,7 +88,9 @@ def compare(first: Resource, second: Resource, threshold: float, *, common_title
     common_title: many different texts have this title ("Leave request"), so it is weak evidence.
     """
     short, long = sorted((bare_title(first), bare_title(second)), key=len)
-    extended = _extends(short, long)
+    # Each format comes by its title in another way, so the files' names may stand in for the titles.
+    named_alike = named_as_versions(first, second)
+    extended = _extends(short, long) or (named_alike and not _numbered_apart(short, long))
     if short != long and not extended and in_one_series(short, long):
         return Verdict.DIFFERENT
     retitled = first.texts.get("title", "").lower() != second.texts.get("title", "").lower()
@@ -83,11 +102,16 @@ def compare(first: Resource, second: Resource, threshold: float, *, common_title
         return Verdict.SAME if retitled or copies else Verdict.DOUBTFUL
 
     distance, brief = _distance(ours, theirs), len(ours) < _FORM_WORDS
+    is_printed = _is_pdf(first) != _is_pdf(second)
+    if named_alike and is_printed:
+        distance = min(distance, _printed_distance(ours, theirs))
     if common_title and distance and (distance > threshold or (brief and not retitled)):
         return Verdict.DIFFERENT
     if distance > threshold:
         return Verdict.DOUBTFUL if short == long and distance < 1.5 * threshold and not brief else Verdict.DIFFERENT
     removed, added = set(ours) - set(theirs), set(theirs) - set(ours)
+    if is_printed:
+        removed, added = _not_respelled(removed, theirs), _not_respelled(added, ours)
     if short != long:
         if not extended and (distance > _SAME_TEXT / (1 + 2 * brief) or len(ours) < _SELF_EVIDENT_WORDS):
             return Verdict.DIFFERENT
@@ -113,6 +137,10 @@ def in_one_series(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     return ours != theirs and 4 * len(ours & theirs) >= min(len(ours), len(theirs)) > 0
 
 
+def _numbered_apart(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    return in_one_series(first, second) and any(map(str.isdigit, "".join(set(first) ^ set(second))))
+
+
 def _body(resource: Resource) -> list[str]:
     tokens = " ".join(text for attribute, text in resource.texts.items() if attribute != "title").split()
     return [word for token in tokens if (word := token.lstrip(TIES))]
@@ -125,6 +153,25 @@ def _distance(ours: list[str], theirs: list[str]) -> float:
     runs, their_runs = (set(zip(words, words[1:], words[2:], strict=False)) for words in (ours, theirs))
     moved = len(runs ^ their_runs) / (len(runs) + len(their_runs)) if runs else 1.0
     return max(1e-6, min(moved, Indel.normalized_distance(ours, theirs)))
+
+
+def _not_respelled(words: set[str], others: list[str]) -> set[str]:
+    """Printing sets headings in capitals, and joins two words whose hyphen ends a line."""
+    known = set(map(str.lower, (*others, *map("".join, pairwise(others)))))
+    return {word for word in words if word.lower() not in known}
+
+
+def _is_pdf(resource: Resource) -> bool:
+    return resource.filename.lower().endswith(".pdf")
+
+
+def _printed_distance(ours: list[str], theirs: list[str]) -> float:
+    """Printing repeats headers, reorders boxes and leaves notes out, so only the vocabularies are compared."""
+    few, many = sorted(({word.lower() for word in words} for words in (ours, theirs)), key=len)
+    if len(few) < max(_SELF_EVIDENT_WORDS, len(many) / _PRINTED_GROWTH):
+        return 1.0
+    # Doubled, since any two texts on one subject share half their words.
+    return max(1e-6, 2 * len(few - many) / len(few))
 
 
 def _extends(short: tuple[str, ...], long: tuple[str, ...]) -> bool:

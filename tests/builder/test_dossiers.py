@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from clustering.builder import build_tree
@@ -42,6 +44,37 @@ def test_two_customers_invoices_stay_apart(titles):
     first = note("a", titles[0], INVOICE.format(10231, "Northwind Traders", 120))
     second = note("b", titles[1], INVOICE.format(10232, "Contoso Mills", 480))
     assert dossiers(build_tree([*BACKGROUND, first, second])) == []
+
+
+def as_file(name, title, content):
+    return replace(note(name, title, content), filename=name)
+
+
+PRINTED = ". Page footer. ".join(OFFER.upper().replace("NORTH WING", "NORTHWING").split(". ")[::-1])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("offer.pdf", PRINTED), ("Offer v2 final.docx", EDITED), ("offer.odt", EDITED)]
+)
+def test_files_named_as_versions_share_a_dossier_whatever_their_titles(name, content):
+    old, new = as_file("offer.docx", "Introduction", OFFER), as_file(name, "Harbour Works", content)
+    assert [set(each) for each in dossiers(build_tree([*BACKGROUND, old, new]))] == [{"offer.docx", name}]
+    assert find_version(new, [*BACKGROUND, old], TreeSettings()) == "offer.docx"
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "content"),
+    [
+        ("OFFER.docx", "Harbour Works", EDITED),
+        ("offer.pdf", "Offer 18", EDITED),
+        ("offer.pdf", "Offer 17", "For Contoso Mills. " + OFFER),
+        ("offer.pdf", "Harbour Works", "We offer to renovate the north wing."),
+    ],
+    ids=["same name", "series", "other customer", "excerpt"],
+)
+def test_a_shared_file_name_alone_makes_no_dossier(name, title, content):
+    old = as_file("offer.docx", "Offer 17", "For Northwind Traders. " + OFFER)
+    assert dossiers(build_tree([*BACKGROUND, old, as_file(name, title, content)])) == []
 
 
 def test_doubtful_pairs_lie_in_one_topic():

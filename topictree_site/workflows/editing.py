@@ -137,7 +137,8 @@ def _set_attributes(document: Document, attributes: Mapping[str, str | Sequence[
 def _store(document: Document) -> None:
     text = document.text
     own = {"title": document.title, "authors": document.authors, "tags": document.tags, "content": text.content}
-    resource = analyse("", text.attributes | own, document.modified.isoformat() if document.modified else "")
+    modified = document.modified.isoformat() if document.modified else ""
+    resource = analyse("", text.attributes | own, modified, document.filename)
     document.language, text.analysis = resource.language, resource.dumps()
     document.save()
     text.save(update_fields=["analysis", "attributes"])

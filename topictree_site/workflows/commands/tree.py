@@ -14,7 +14,7 @@ from topictree_site.library.batches import batches
 from topictree_site.readers.dates import DAY_FIRST, MONTH_FIRST
 from topictree_site.readers.record import Record
 
-Document = tuple[str, dict[str, str | Sequence[str]], str]
+Document = tuple[str, dict[str, str | Sequence[str]], str, str]
 
 _BATCH = 500
 _FORMATS = {"text": as_text, "json": as_json, "xml": as_xml}
@@ -76,7 +76,7 @@ def _build(options: argparse.Namespace) -> Tree:
 
 
 def _checked_batches(records: Iterable[Record], settings: TreeSettings) -> Iterator[list[Document]]:
-    documents, count = ((record.id, record.attributes(), record.modified) for record in records), 0
+    documents, count = ((record.id, record.attributes(), record.modified, record.filename) for record in records), 0
     for batch in batches(documents, _BATCH):
         settings.check_size(count := count + len(batch))
         yield batch

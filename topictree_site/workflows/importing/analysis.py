@@ -17,7 +17,7 @@ class Analysis(NamedTuple):
 def analyse_record(vendor: str, record: Record) -> Analysis:
     """`vendor` is the kind of database."""
     attributes = record.attributes()
-    resource = analyse("", attributes, record.modified)
+    resource = analyse("", attributes, record.modified, record.filename)
     fields = field_terms(resource.language, attributes, record.filename)
     return Analysis(resource.dumps(), resource.language, index_rows(vendor, fields))
 
