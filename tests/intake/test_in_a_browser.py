@@ -29,6 +29,7 @@ def test_an_editor_drops_a_folder_and_follows_a_suggestion(page_of, editor, coll
     page.get_by_role("button", name="Upload", exact=True).click()
     expect(page.locator(".stat").first).to_have_text("61added", timeout=PATIENCE)
     expect(page.locator(".problem")).to_contain_text("It is damaged")
+    expect(page.get_by_role("button", name="Move there")).to_have_count(0)  # they came in folders of their own
     assert Document.objects.filter(folder__name="deep", folder__parent__name="Notes").count() == 60
 
     page.get_by_role("link", name="Upload more").click()

@@ -165,14 +165,15 @@ def import_report(request: Request, pk: int) -> HttpResponse:
 
 
 def _arrivals(request: Request, report: Report) -> list[dict[str, Any]]:
-    """The first new documents, each with the folder of its neighbours if that is another."""
+    """The first new documents. Each that came without a folder has that of its neighbours, if it is another."""
     visible = Document.objects.visible_to(request.user).filter(pk__in=report.arrivals)
     documents = list(visible.select_related("text").by_title())
-    suggested = {document.pk: suggest_folder(document, request.user) for document in documents}
+    loose = [document for document in documents if document.folder_id == report.source.upload_folder_id]
+    suggested = {document.pk: suggest_folder(document, request.user) for document in loose}
     paths = trails(filter(None, suggested.values()))
     return [
         {"document": document, "folder": folder, "trail": paths[folder.pk]}
-        if (folder := suggested[document.pk]) and folder.pk != document.folder_id
+        if (folder := suggested.get(document.pk)) and folder.pk != document.folder_id
         else {"document": document}
         for document in documents
     ]
