@@ -6,7 +6,6 @@ document there which all those readers may read. Call these while `locked`.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import compress
 
 from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.utils.translation import gettext as _
@@ -17,8 +16,7 @@ from topictree_site.library.models import Document, Folder, FolderCount
 from topictree_site.library.models.folders import ids_in
 from topictree_site.library.models.readerships import Clauses
 from topictree_site.library.readerships import Readerships, clauses_of
-from topictree_site.library.search.finding import count_matches
-from topictree_site.library.search.query import Query
+from topictree_site.trees.attesting import unattested
 from topictree_site.trees.models import TopicFolder, Transfer
 
 _ITS_DOCUMENT = Document.objects.filter(pk=OuterRef("document"))
@@ -112,8 +110,7 @@ def _drop_unattested(folder: Folder, topic: TopicFolder) -> bool:
     """Whether the folder's name had to go. The next phrase of its label then takes that place."""
     inside = Q(folder=folder) | Q(folder__ancestry__startswith=folder.lineage)
     witnesses = Document.objects.filter(inside, readership=folder.readership_id)
-    questions = {phrase: clauses for phrase in topic.phrases if (clauses := Query(text=phrase).text_clauses())}
-    dropped = questions.keys() - compress(questions, count_matches(witnesses, list(questions.values()), 1))
+    dropped = unattested(topic.phrases, witnesses)
     if not dropped:
         return False
     # A name is one phrase, or the whole label where siblings would have been called the same.
