@@ -48,16 +48,17 @@ def _erasures(collection: Collection, document_ids: Sequence[int]) -> Iterator[E
     sources = {pk: source for pk, source in imported.values_list("pk", "source") if source}
     for batch in batches(stored_traces(sources), _FILES_A_QUERY):
         # The id of a part starts with the path of the file that holds it.
-        lines = {pk: list(map(SourceFile.digest_of, line_down_to(trace.key))) for pk, _readers, trace in batch}
+        lines = {each.pk: list(map(SourceFile.digest_of, line_down_to(each.trace.key))) for each in batch}
         files = SourceFile.objects.filter(source__in=set(sources.values()), path_digest__in={*chain(*lines.values())})
         known = set(files.values_list("source", "path_digest"))
-        for pk, _readers, trace in batch:
+        for pk, _readers, trace, is_gone in batch:
             yield Erasure(
                 collection=collection,
                 source=sources[pk],
                 digest=Erasure.digest_of(trace.key),
                 identity=trace.identity,
                 file_digest=next((each for each in reversed(lines[pk]) if (sources[pk], each) in known), ""),
+                state=Erasure.State.AWAY if is_gone else Erasure.State.IN_PLACE,
             )
 
 

@@ -12,11 +12,25 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="erasure",
             name="file_digest",
-            field=models.CharField(db_index=True, default="", max_length=64),
+            field=models.CharField(default="", max_length=64),
         ),
         migrations.AddField(
             model_name="erasure",
             name="identity",
-            field=models.CharField(db_index=True, default="", max_length=64),
+            field=models.CharField(default="", max_length=64),
+        ),
+        migrations.AddField(
+            model_name="erasure",
+            name="state",
+            field=models.CharField(
+                choices=[("in place", "In Place"), ("away", "Away"), ("copy", "Copy")],
+                default="in place",
+                max_length=10,
+            ),
+        ),
+        migrations.AlterField(
+            model_name="erasure",
+            name="digest",
+            field=models.CharField(max_length=64),
         ),
     ]

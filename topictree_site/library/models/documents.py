@@ -130,11 +130,17 @@ class Version(models.Model):
 class Erasure(models.Model):
     """Keeps a source from bringing an erased document back, without keeping its name or its words."""
 
+    class State(models.TextChoices):
+        IN_PLACE = "in place"  # the source still has it there, so edits of it stay out too
+        AWAY = "away"  # only its contents stay out
+        COPY = "copy"  # a file with the contents of another erasure, noted so that reports can count it
+
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="erasures")
     source = models.BigIntegerField()
-    digest = models.CharField(max_length=64, db_index=True)  # of its id in the source
-    identity = models.CharField(max_length=64, default="", db_index=True)  # a digest of its contents
-    file_digest = models.CharField(max_length=64, default="", db_index=True)  # of the path of the file that holds it
+    digest = models.CharField(max_length=64)  # of its id in the source
+    identity = models.CharField(max_length=64, default="")  # a digest of its contents
+    file_digest = models.CharField(max_length=64, default="")  # of the path of the file that holds it
+    state = models.CharField(max_length=10, choices=State, default=State.IN_PLACE)
 
     @staticmethod
     def digest_of(source_id: str) -> str:

@@ -14,7 +14,7 @@ import orjson
 from django.conf import settings
 from django.db import connection
 
-from topictree_site.library.originals import digest_of, store_original
+from topictree_site.library.originals import digest_of, discard_unused, store_original
 from topictree_site.readers.entries import Entry
 from topictree_site.readers.limits import has_room
 from topictree_site.readers.pool import Reading, read_entries
@@ -99,6 +99,12 @@ def receive(record: Record, analysis: Analysis | None = None) -> Arrival:
     return arrival
 
 
+def drop_original(arrival: Arrival) -> None:
+    if arrival.original:
+        discard_unused([arrival.original])
+        arrival.original, arrival.size = "", 0
+
+
 def _indexable(key: str) -> str:
     if len(data := key.encode()) <= _LONGEST_KEY:
         return key
@@ -111,7 +117,8 @@ def _keep_original(arrival: Arrival) -> None:
         with open(record.original, "rb") as file:
             before = os.fstat(file.fileno())
             if not has_room(settings.DATA_DIR, 2 * before.st_size):  # a large file is copied before it is stored
-                record.problem, record.detail = "no_room", ""
+                # Without its bytes, nothing tells whether the text is that of an erased or a restricted file.
+                record.problem, record.detail, record.content, arrival.analysis = "no_room", "", "", None
                 return
             arrival.original = store_original(file)
             after = os.fstat(file.fileno())

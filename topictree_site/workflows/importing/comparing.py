@@ -10,27 +10,28 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Max
 
 from topictree_site.library.models import Document
-from topictree_site.library.originals import discard_unused
 from topictree_site.library.turns import bulk_turn
 from topictree_site.readers.problems import PASSING_CAUSES
 from topictree_site.readers.record import Record
 from topictree_site.trees.bulk import update_rows
-from topictree_site.workflows.importing.arrivals import Arrival
-from topictree_site.workflows.importing.awaited import Fate
+from topictree_site.workflows.importing.arrivals import Arrival, drop_original
+from topictree_site.workflows.importing.awaited import Turn
 from topictree_site.workflows.importing.destinations import Destination
-from topictree_site.workflows.importing.erasures import Erasures
 from topictree_site.workflows.importing.ledger import Ledger
 from topictree_site.workflows.importing.reporting import Reporter
+from topictree_site.workflows.importing.screening import Screen
 from topictree_site.workflows.importing.stamps import forget_files
 from topictree_site.workflows.importing.succession import Succession
-from topictree_site.workflows.importing.traces import Trace, stored_traces, trace_of
+from topictree_site.workflows.importing.traces import Trace, replaced_traces, stored_traces, trace_of
 
 _OPENED_ALL_THE_SAME = ("no_text", "needs_ocr", "cut")
 
 _Stored = tuple[int, str, datetime | None, str]  # the id, the fingerprint, since when it is gone, the source path
 _Twin = tuple[int, int, datetime | None, int]  # the id, the source, since when it is gone, the readership
+_Doubtful = tuple[Trace, bool]  # an arrival that may stem from elsewhere, and whether it looks like an edit
 
 
 @dataclass(slots=True)
@@ -50,39 +51,40 @@ class Comparison:
         self._reporter, self._destination, self._ledger = reporter, destination, ledger
         self._source, self._awaited = destination.source, ledger.awaited
         self._succession = Succession(self._source)
-        self.erasures = Erasures(self._source, ledger, self._succession)
+        self._erasures, self._screen = ledger.erasures, Screen(reporter.report, ledger)
         # Imports that could add candidates run in turn, so a first import need not look for any.
-        self._is_first = not (self._source.is_upload or destination.candidates().exists() or self.erasures.exist())
-        self._is_settled = False
+        self._is_first = not (self._source.is_upload or destination.candidates().exists() or self._erasures.exist)
+        if not (self._is_first or self._source.is_upload):
+            # An import that was interrupted may have replaced contents, and not got to where they went.
+            finished = self._source.reports.aggregate(last=Max("finished_at"))["last"]
+            self._awaited.note_replaced(replaced_traces(self._source.pk, since=finished))
 
     def sort(self, arrivals: Sequence[Arrival]) -> Batch:
         """Counts the arrivals that change nothing, and gives those that are to be written now."""
-        has_erasures = not self._is_first and self.erasures.exist()
-        erased = self.erasures.in_their_place(arrivals) if has_erasures else set()
         for arrival in arrivals:
             if arrival.record.problem and not self._is_first:
                 self._spare_parts(arrival)
-            if arrival.record.id in erased or arrival.record.problem == "in_use":
-                _drop_original(arrival)
-        wanted = [each for each in arrivals if each.record.id not in erased]
+            if arrival.record.problem == "in_use":
+                drop_original(arrival)
         if self._is_first:
-            return Batch(wanted)
+            return Batch(list(arrivals))
         batch = Batch()
-        own, twins = self._counterparts(wanted)
-        self._sort_known([(each, own[each.record.id]) for each in wanted if each.record.id in own], batch)
-        unknown = self._take_over([each for each in wanted if each.record.id not in own], twins, batch)
-        if has_erasures or self._awaited.has_any():
-            self._sort_unknown(unknown, batch, has_erasures)
-        else:
-            batch.new += unknown
+        own, twins = self._counterparts(arrivals)
+        rest = self._take_over(arrivals, {key: twins[key] for key in twins.keys() - own.keys()}, batch)
+        self._erasures.catch_up()
+        if self._erasures.exist:
+            rest = self._without_erased(rest, own, batch)
+        changed = self._sort_known([(each, own[each.record.id]) for each in rest if each.record.id in own])
+        doubtful = self._sort_changed(changed, batch)
+        doubtful += self._sort_unknown([each for each in rest if each.record.id not in own], batch)
+        # What looks new or edited may have been moved as well, and must not gain readers by that.
+        for trace, is_edit in doubtful:
+            batch.earlier_readerships[trace.key] |= self._awaited.readerships_like(trace, is_edit=is_edit)
         return batch
 
     def settle(self) -> Iterator[Arrival]:
         """Call it when the whole source has been sorted. It gives the arrivals that waited, to be sorted again."""
-        self._is_settled = True
         if self._awaited.has_waiting():
-            if self.erasures.exist():
-                self._ledger.note_unchanged_files_as_met()
             yield from self._awaited.settle()
 
     def _spare_parts(self, arrival: Arrival) -> None:
@@ -91,6 +93,23 @@ class Comparison:
         was_emptied = record.problem == "empty" and arrival.size  # a sound archive with nothing in it
         if record.filename and record.problem not in _OPENED_ALL_THE_SAME and not was_emptied:
             self._awaited.spare_parts_of(record.id)
+            if self._erasures.exist:
+                self._erasures.spare(self._ledger.file_digest_of(record.id))
+
+    def _without_erased(self, arrivals: list[Arrival], own: dict[str, _Stored], batch: Batch) -> list[Arrival]:
+        """A document that has moved away, while the arrival in its place waited, is taken out of `own`."""
+
+        def document_in_place(key: str) -> int | None:
+            if key in own and self._awaited.was_taken(own[key][0]):
+                del own[key]
+            return own[key][0] if key in own else None
+
+        rest = [
+            each for each in arrivals if self._screen.passes(each, document_in_place(each.record.id), batch.changed)
+        ]
+        for arrival in rest:  # one that came later may have taken it
+            document_in_place(arrival.record.id)
+        return rest
 
     def _counterparts(self, arrivals: Sequence[Arrival]) -> tuple[dict[str, _Stored], dict[str, list[_Twin]]]:
         """By id: this source's documents, and the very same ones of other sources."""
@@ -125,7 +144,8 @@ class Comparison:
                 found[key] = stored
         return found
 
-    def _sort_known(self, pairs: list[tuple[Arrival, _Stored]], batch: Batch) -> None:
+    def _sort_known(self, pairs: list[tuple[Arrival, _Stored]]) -> dict[int, Arrival]:
+        """Gives those that have changed, by the id of their document."""
         self._awaited.arrived(stored[0] for _arrival, stored in pairs)
         changed, misdirected = {}, []
         for arrival, (pk, fingerprint, gone_at, source_path) in pairs:
@@ -137,23 +157,24 @@ class Comparison:
             else:
                 changed[pk] = arrival
         self._redirect(misdirected)
-        if not self._source.is_upload:
-            self._note_replaced(changed, batch)
+        return changed
+
+    def _sort_changed(self, changed: dict[int, Arrival], batch: Batch) -> list[_Doubtful]:
+        """A file may have been moved over another, or have made way for one."""
+        traces = {} if self._source.is_upload else {pk: trace_of(arrival) for pk, arrival in changed.items()}
+        replaced = [each for each in stored_traces(traces) if each.trace.contents != traces[each.pk].contents]
+        self._awaited.note_replaced(replaced)
+        doubtful = []
+        for pk, _readership, _former, is_gone in replaced:
+            if _is_known_by_place(changed[pk].record) and self._awaited.may_be_origin_of(traces[pk]):
+                if self._awaited.is_settled:
+                    doubtful.append((traces[pk], not is_gone))
+                else:
+                    self._awaited.let_wait(changed.pop(pk), Turn.AFTER_MOVES)
         batch.changed |= changed
+        return doubtful
 
-    def _note_replaced(self, changed: dict[int, Arrival], batch: Batch) -> None:
-        """A file may have been moved over another, or have made way for one. Takes out those that must wait."""
-        traces = {pk: trace_of(arrival) for pk, arrival in changed.items()}
-        replaced = [row for row in stored_traces(changed) if row[2].contents != traces[row[0]].contents]
-        self._awaited.note(replaced, Fate.REPLACED)
-        # Rows share texts too often for that to say where a known row's new text comes from.
-        for pk in (pk for pk, _readership, trace in replaced if trace.is_file):
-            if self._awaited.expects_contents_of(traces[pk]):
-                self._awaited.let_wait(changed.pop(pk))
-            else:
-                batch.earlier_readerships[traces[pk].key] |= self._awaited.readerships_like(traces[pk], by_name=False)
-
-    def _take_over(self, arrivals: list[Arrival], twins: dict[str, list[_Twin]], batch: Batch) -> list[Arrival]:
+    def _take_over(self, arrivals: Sequence[Arrival], twins: dict[str, list[_Twin]], batch: Batch) -> list[Arrival]:
         """Takes the very same documents from a source that no longer has them. Gives the other arrivals."""
         rest, taken, keys_by_source = [], [], defaultdict(list)
         for arrival in arrivals:
@@ -176,31 +197,25 @@ class Comparison:
         self._redirect(taken)
         return rest
 
-    def _sort_unknown(self, arrivals: list[Arrival], batch: Batch, has_erasures: bool) -> None:
-        traces = list(map(trace_of, arrivals))
-        like_erased = self.erasures.alike(traces) if has_erasures and traces else set()
-        added = []
-        for arrival, trace in zip(arrivals, traces, strict=True):
+    def _sort_unknown(self, arrivals: list[Arrival], batch: Batch) -> list[_Doubtful]:
+        if not self._awaited.has_any():
+            batch.new += arrivals
+            return []
+        doubtful = []
+        for arrival in arrivals:
+            trace = trace_of(arrival)
             if _is_damaged_message(arrival.record):  # it may be what is left of the mailbox's other messages
                 self._awaited.spare_parts_of(trace.key.rpartition("/")[0])
-            if trace.key in like_erased and not self._is_settled:
-                self._awaited.let_wait(arrival, rival=trace)
-            elif pk := self._awaited.take_moved(trace):
+            if pk := self._awaited.take_moved(trace):
                 batch.changed[pk] = arrival
-            elif not self._is_settled and self._may_have_moved(trace):
-                self._awaited.let_wait(arrival)
-            elif trace.key in like_erased and self.erasures.has_moved_to(trace):
-                _drop_original(arrival)
-            else:
+            elif not self._awaited.may_be_origin_of(trace):
                 batch.new.append(arrival)
-                added.append(trace)
-        # A document that was both moved and edited looks new, but must not gain readers by that.
-        for trace in added if self._is_settled else ():
-            batch.earlier_readerships[trace.key] |= self._awaited.readerships_like(trace, by_name=True)
-
-    def _may_have_moved(self, trace: Trace) -> bool:
-        # The rows that have yet to come are not traced, so a new row could be any of them.
-        return self._awaited.resembles(trace) if trace.is_file else self._awaited.has_any()
+            elif self._awaited.is_settled:
+                batch.new.append(arrival)
+                doubtful.append((trace, False))
+            else:
+                self._awaited.let_wait(arrival, Turn.FIRST)
+        return doubtful
 
     def _count_unchanged(self, arrival: Arrival, document_id: int) -> None:
         self._reporter.report.unchanged += 1
@@ -219,7 +234,6 @@ def _is_damaged_message(record: Record) -> bool:
     return record.problem == "damaged" and record.type == "eml" and not record.id.endswith(record.filename)
 
 
-def _drop_original(arrival: Arrival) -> None:
-    if arrival.original:
-        discard_unused([arrival.original])
-        arrival.original, arrival.size = "", 0
+def _is_known_by_place(record: Record) -> bool:
+    """Unlike a row with an id of its own, it cannot be told from another that takes its place."""
+    return bool(record.filename) or record.id.startswith(f"{record.folder}/{record.title}".lstrip("/"))

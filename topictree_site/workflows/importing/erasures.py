@@ -1,76 +1,160 @@
-"""Keeps erased documents out of later imports, wherever they move in their source."""
+"""Keeps erased documents out of later imports.
 
-from collections.abc import Sequence
-from functools import cached_property
+Erased contents stay out wherever they turn up in their source. An erasure also has one place, that of the file or
+row which it stands for, so that an edit there stays out too. The place moves with the file, and is free without it.
 
-from django.db.models import QuerySet
+An import works on a copy in its ledger and saves it at the end, so that an interrupted one decides alike next time.
+"""
 
+import sqlite3
+from collections.abc import Iterable
+from enum import IntEnum
+
+from django.db import transaction
+
+from topictree_site.library.batches import batches
 from topictree_site.library.models import Erasure
-from topictree_site.readers.problems import PASSING_CAUSES
-from topictree_site.workflows.importing.arrivals import Arrival
-from topictree_site.workflows.importing.ledger import Ledger
+from topictree_site.library.turns import bulk_turn
 from topictree_site.workflows.importing.models import Source, SourceFile
 from topictree_site.workflows.importing.succession import Succession
-from topictree_site.workflows.importing.traces import Trace, trace_of
+from topictree_site.workflows.importing.traces import Trace
+
+_TABLES = """
+    CREATE TABLE erased (pk INTEGER, digest TEXT, identity TEXT, file_digest TEXT, state TEXT, found INTEGER);
+    CREATE INDEX erased_by_place ON erased (digest);
+    CREATE INDEX erased_by_contents ON erased (identity, state, found);
+    CREATE INDEX erased_by_file ON erased (file_digest, found);
+"""
+_IN_PLACE = f"state = '{Erasure.State.IN_PLACE}'"
+_AWAY = f"state = '{Erasure.State.AWAY}'"
+_COPY = f"state = '{Erasure.State.COPY}'"
+
+
+class _Found(IntEnum):
+    """What this import knows of an erasure's place. The lower, the likelier it is that the file has moved."""
+
+    NOTHING = 0
+    OTHER_CONTENTS = 1
+    UNSEEN = 2
+    THE_SAME = 3
+    SUPERSEDED = 4  # a new row says where the file is
 
 
 class Erasures:
-    """One erasure stands for one file or row: while that is in its place, another with its contents is a copy."""
+    def __init__(self, source: Source, db: sqlite3.Connection) -> None:
+        self._source, self._db, self._succession = source, db, Succession(source)
+        self._db.executescript(_TABLES)
+        self._newest = 0
+        self.exist = False
+        self.catch_up(_Found.NOTHING)
 
-    def __init__(self, source: Source, ledger: Ledger, succession: Succession) -> None:
-        self._source, self._ledger, self._succession = source, ledger, succession
-        self._all = Erasure.objects.filter(collection=source.collection_id)
-        self._own = self._all.filter(source=source.pk)
+    def catch_up(self, found: _Found = _Found.UNSEEN) -> None:
+        """People may erase while an import runs."""
+        if self._source.is_upload:  # whoever uploads an erased file again wants it back
+            return
+        new = Erasure.objects.filter(collection=self._source.collection_id, pk__gt=self._newest).order_by("pk")
+        rows = new.values_list("pk", "source", "digest", "identity", "file_digest", "state")
+        for pk, source, digest, identity, file_digest, state in rows.iterator():
+            self._newest = pk
+            if source == self._source.pk:
+                self._add(pk, digest, identity, file_digest, state, found)
+            elif source not in self._succession.others and state != Erasure.State.COPY:
+                # This may be the same drive, mounted elsewhere.
+                self._add(None, digest, identity, "", Erasure.State.AWAY, found)
 
-    def exist(self) -> bool:
-        """Never for an upload: whoever uploads an erased file again wants it back."""
-        return not self._source.is_upload and self._all.exists()
+    def note_unchanged_files(self, file_digests: Iterable[str]) -> None:
+        if self.exist:
+            self._db.executemany(
+                f"UPDATE erased SET found = {_Found.THE_SAME} WHERE file_digest = ?", ([each] for each in file_digests)
+            )
 
-    def in_their_place(self, arrivals: Sequence[Arrival]) -> set[str]:
-        """The ids of the arrivals that were erased where they are."""
-        by_digest = {Erasure.digest_of(arrival.record.id): arrival for arrival in arrivals}
-        met = set()
-        for erasure in self._own.filter(digest__in=by_digest):
-            met.add(erasure.digest)
-            if (arrival := by_digest[erasure.digest]).record.problem not in PASSING_CAUSES:
-                self._follow(erasure, trace_of(arrival))
-        self._ledger.note_met(met)
-        return {by_digest[digest].record.id for digest in met}
+    def spare(self, file_digest: str | None = None) -> None:
+        """Not all of this file, or of the source, could be read. What was not found there may still be in place."""
+        where = "file_digest = :file AND" if file_digest else ""
+        self._db.execute(
+            f"UPDATE erased SET found = {_Found.UNSEEN} WHERE {where} found = {_Found.NOTHING}", {"file": file_digest}
+        )
 
-    def alike(self, traces: Sequence[Trace]) -> set[str]:
-        """The ids of those that have the contents of an erased document."""
-        found = self._all.filter(identity__in={trace.identity for trace in traces})
-        identities = set(found.values_list("identity", flat=True).distinct())
-        return {trace.key for trace in traces if trace.identity in identities}
+    def lie_in(self, file_digest: str) -> bool:
+        return bool(self._first("file_digest = ?", file_digest))
 
-    def has_moved_to(self, trace: Trace) -> bool:
-        """Whether this is an erased document that has left its place. Ask once the whole source is read."""
-        digest = Erasure.digest_of(trace.key)
-        if moved := self._absent(trace.identity):
-            # Its old place stays barred, but no longer answers for these contents.
-            self._own.filter(pk=moved).update(identity="", file_digest="")
-        elif not self._inherited.filter(digest=digest, identity=trace.identity).exists():
+    def have_contents_of(self, trace: Trace) -> bool:
+        return any(self._first(f"identity = ? AND {state}", trace.identity) for state in (_IN_PLACE, _AWAY))
+
+    def hold_place_of(self, trace: Trace) -> bool:
+        return bool(self._at(trace, _IN_PLACE))
+
+    def have_lost_contents_of(self, trace: Trace) -> bool:
+        """Whether an erased file with these contents has left its place. Ask once the whole source is read."""
+        return bool(self._departed(trace))
+
+    def meet(self, trace: Trace, file_digest: str, *, is_readable: bool) -> bool:
+        """Notes what lies in this place. Says whether it is what was kept out there before."""
+        same = self._at(
+            trace, f"NOT {_AWAY} AND (identity = ? OR (? AND {_IN_PLACE}))", trace.identity, not is_readable
+        )
+        if not same:
+            self._note(self._at(trace, _IN_PLACE), _Found.OTHER_CONTENTS)
             return False
-        self._follow(Erasure(collection_id=self._source.collection_id, source=self._source.pk, digest=digest), trace)
-        self._ledger.note_met([digest])
+        query = "SELECT digest, identity, file_digest, state FROM erased WHERE rowid = ?"
+        digest, identity, known_file, state = self._db.execute(query, [same]).fetchone()
+        self._note(same, _Found.THE_SAME if known_file == file_digest else _Found.SUPERSEDED)
+        if known_file != file_digest:
+            self._add(None, digest, identity, file_digest, state, _Found.THE_SAME)
         return True
 
-    def note_changed_files(self, path_digests: list[str]) -> None:
-        """What was erased of them is in its place only if reading them gives it again."""
-        if path_digests and self.exist():
-            self._own.filter(file_digest__in=path_digests).update(file_digest="")
+    def follow(self, trace: Trace, file_digest: str) -> None:
+        """Erased contents in a new place are the erased file, if that has moved or come back, and else a copy."""
+        former = self._departed(trace) or self._at(trace, f"{_AWAY} AND identity = ?", trace.identity)
+        self._note(former, _Found.SUPERSEDED)
+        self._keep_out(trace, file_digest, Erasure.State.IN_PLACE if former else Erasure.State.COPY)
 
-    def _absent(self, identity: str) -> int | None:
-        rows = self._own.filter(identity=identity).order_by("pk").values_list("pk", "digest", "file_digest")
-        return next((pk for pk, *digests in rows.iterator(20) if not self._ledger.has_met(*digests)), None)
+    def add_edit(self, trace: Trace, file_digest: str) -> None:
+        """The new contents of an erased file are erased too."""
+        self._keep_out(trace, file_digest, Erasure.State.IN_PLACE)
 
-    @cached_property
-    def _inherited(self) -> QuerySet[Erasure]:
-        return self._all.exclude(source__in=[self._source.pk, *self._succession.others])
+    def save(self) -> int:
+        """Gives the number of files and rows that are kept out."""
+        if not self.exist:
+            return 0
+        left = f"pk AND found NOT IN ({_Found.UNSEEN}, {_Found.THE_SAME})"
+        needless = f"{left} AND (found = {_Found.SUPERSEDED} OR {_COPY})"
+        kept_out = f"found = {_Found.THE_SAME} AND NOT {_AWAY}"
+        fields = ("digest", "identity", "file_digest", "state")
+        new = self._db.execute(f"SELECT {', '.join(fields)} FROM erased WHERE pk IS NULL AND {kept_out}")
+        owner = {"collection_id": self._source.collection_id, "source": self._source.pk}
+        with bulk_turn(), transaction.atomic():
+            for digests in self._batches("file_digest", left):  # should they come back, they must be read
+                SourceFile.objects.filter(source=self._source.pk, path_digest__in=digests).delete()
+            for pks in self._batches("pk", needless):
+                Erasure.objects.filter(pk__in=pks).delete()
+            for pks in self._batches("pk", f"{left} AND {_IN_PLACE}"):
+                Erasure.objects.filter(pk__in=pks).update(state=Erasure.State.AWAY, file_digest="")
+            for rows in batches(new):
+                Erasure.objects.bulk_create(Erasure(**owner, **dict(zip(fields, row, strict=True))) for row in rows)
+        return self._db.execute(f"SELECT count(*) FROM erased WHERE {kept_out}").fetchone()[0]
 
-    def _follow(self, erasure: Erasure, trace: Trace) -> None:
-        file = self._ledger.files_of([trace.key]).get(trace.key)
-        now = trace.identity, SourceFile.digest_of(file[0]) if file else ""
-        if (erasure.identity, erasure.file_digest) != now:
-            erasure.identity, erasure.file_digest = now
-            erasure.save()
+    def _batches(self, column: str, condition: str) -> Iterable[list]:
+        return batches(each for (each,) in self._db.execute(f"SELECT {column} FROM erased WHERE {condition}"))
+
+    def _keep_out(self, trace: Trace, file_digest: str, state: str) -> None:
+        self._add(None, Erasure.digest_of(trace.key), trace.identity, file_digest, state, _Found.THE_SAME)
+
+    def _add(self, *row: object) -> None:
+        self._db.execute("INSERT INTO erased VALUES (?, ?, ?, ?, ?, ?)", row)
+        self.exist = True
+
+    def _departed(self, trace: Trace) -> int | None:
+        return self._first(f"identity = ? AND {_IN_PLACE} AND found < {_Found.UNSEEN} ORDER BY found", trace.identity)
+
+    def _at(self, trace: Trace, condition: str, *values: object) -> int | None:
+        place = f"digest = ? AND found != {_Found.SUPERSEDED} AND {condition}"
+        return self._first(place, Erasure.digest_of(trace.key), *values, hint="INDEXED BY erased_by_place")
+
+    def _first(self, condition: str, *values: object, hint: str = "") -> int | None:
+        row = self._db.execute(f"SELECT rowid FROM erased {hint} WHERE {condition} LIMIT 1", values).fetchone()
+        return row[0] if row else None
+
+    def _note(self, rowid: int | None, found: _Found) -> None:
+        if rowid:
+            self._db.execute("UPDATE erased SET found = ? WHERE rowid = ?", [found, rowid])

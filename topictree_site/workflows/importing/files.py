@@ -65,18 +65,15 @@ class FileImporter(Importer):
             self.reporter.note(problem)
             if problem.cause == "inaccessible":  # what cannot be seen is not gone
                 self.ledger.note_listed([(problem.where, True)])
+                self.ledger.erasures.spare()
 
         listed = 0
         for batch in batches(list_entries(path, note, self.count_litter, list(map(str, own_folders())))):
             by_digest = {SourceFile.digest_of(entry.path): entry for entry in batch}
-            unchanged, changed = set(), []
-            for digest, stamp in recall_stamps(self.source.pk, list(by_digest)):
-                entry = by_digest[digest]
-                if stamp == entry.stamp:
-                    unchanged.add(entry.path)
-                else:
-                    changed.append(digest)
-            self.comparison.erasures.note_changed_files(changed)
+            stamps = recall_stamps(self.source.pk, list(by_digest))
+            digests = [digest for digest, stamp in stamps if stamp == by_digest[digest].stamp]
+            self.ledger.erasures.note_unchanged_files(digests)
+            unchanged = {by_digest[digest].path for digest in digests}
             self.ledger.note_listed((entry.path, entry.path in unchanged) for entry in batch)
             self._total += self.ledger.postpone(each for each in batch if each.path not in unchanged)
             listed += len(batch)
@@ -117,6 +114,7 @@ class FileImporter(Importer):
         for batch in self._batches_that_waited():
             self.store.write(batch)
         self._mark_gone()
+        self._save_erasures()
         for files in batches(self.ledger.held_back()):
             self._remember(files)
         self._finish()
@@ -161,12 +159,12 @@ class FileImporter(Importer):
 
     def _hold_back_undecided(self, files: list[tuple[str, str]]) -> list[tuple[str, str]]:
         """Gives the others. After an interruption, a file that was remembered too early would not be read again."""
-        awaited = self.ledger.awaited
-        if not (awaited.has_any() or awaited.has_waiting()):
+        awaited, erasures = self.ledger.awaited, self.ledger.erasures
+        if not (awaited.has_any() or awaited.has_waiting() or erasures.exist):
             return files
         done = []
         for path, stamp in files:
-            if awaited.is_undecided(path):
+            if awaited.is_undecided(path) or erasures.lie_in(SourceFile.digest_of(path)):
                 self.ledger.hold_back(path, stamp)
             else:
                 done.append((path, stamp))

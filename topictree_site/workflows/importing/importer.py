@@ -28,7 +28,7 @@ class Importer:
 
     def __init__(self, report: Report, destination: Destination, progress: Callable[..., None]) -> None:
         self.report, self.source, self.progress = report, report.source, progress
-        self.ledger = Ledger()
+        self.ledger = Ledger(self.source)
         self.reporter = Reporter(report)
         self.comparison = Comparison(self.reporter, destination, self.ledger)
         self.store = Store(self.reporter, destination)
@@ -79,6 +79,9 @@ class Importer:
                 self.report.gone += Document.objects.filter(pk__in=pks, gone_at=None).update(gone_at=timezone.now())
         for pks in batches(self.ledger.awaited.with_fate(Fate.UNSEEN)):
             self.report.unchanged += Document.objects.filter(pk__in=pks, gone_at=None).count()
+
+    def _save_erasures(self) -> None:
+        self.report.kept_out = self.ledger.erasures.save()
 
     def _finish(self) -> None:
         self.store.remove_vacated_folders()

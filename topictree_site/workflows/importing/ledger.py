@@ -7,7 +7,8 @@ import orjson
 
 from topictree_site.readers.entries import Entry
 from topictree_site.workflows.importing.awaited import Awaited
-from topictree_site.workflows.importing.models import SourceFile
+from topictree_site.workflows.importing.erasures import Erasures
+from topictree_site.workflows.importing.models import Source, SourceFile
 from topictree_site.workflows.importing.packing import pack_entry, unpack_entry
 
 _TABLES = """
@@ -16,16 +17,15 @@ _TABLES = """
     CREATE TABLE listed (path TEXT PRIMARY KEY, unchanged INTEGER) WITHOUT ROWID;
     CREATE TABLE pending (entry BLOB);
     CREATE TABLE held_back (path TEXT, stamp TEXT);
-    CREATE TABLE met (digest TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, source: Source) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(_TABLES)
-        self._db.create_function("digest_of", 1, SourceFile.digest_of)
         self.awaited = Awaited(self._db)
+        self.erasures = Erasures(source, self._db)
 
     def close(self) -> None:
         self._db.close()
@@ -54,6 +54,11 @@ class Ledger:
             holders = {key: path.rpartition("/")[0] for key, path in holders.items() if path and path not in states}
         return found
 
+    def file_digest_of(self, key: str) -> str:
+        """Of the path of the file that is or holds this document; blank for a row."""
+        file = self.files_of([key]).get(key)
+        return SourceFile.digest_of(file[0]) if file else ""
+
     def postpone(self, entries: Iterable[Entry]) -> int:
         rows = ([pack_entry(entry)] for entry in entries)
         return self._db.executemany("INSERT INTO pending VALUES (?)", rows).rowcount
@@ -66,13 +71,3 @@ class Ledger:
 
     def held_back(self) -> Iterator[tuple[str, str]]:
         return self._db.execute("SELECT path, stamp FROM held_back")
-
-    def note_met(self, digests: Iterable[str]) -> None:
-        """These erased documents are in the source."""
-        self._db.executemany("INSERT OR IGNORE INTO met VALUES (?)", ([digest] for digest in digests))
-
-    def note_unchanged_files_as_met(self) -> None:
-        self._db.execute("INSERT OR IGNORE INTO met SELECT digest_of(path) FROM listed WHERE unchanged")
-
-    def has_met(self, *digests: str) -> bool:
-        return any(self._db.execute("SELECT 1 FROM met WHERE digest = ?", [each]).fetchone() for each in digests)

@@ -31,7 +31,9 @@ class ListImporter(Importer):
 
         def note(problem: Problem) -> None:
             nonlocal is_whole
-            is_whole = is_whole and problem.cause not in _LOST_LINES
+            if is_whole and problem.cause in _LOST_LINES:
+                is_whole = False
+                self.ledger.erasures.spare()
             self.reporter.note(problem)
 
         records = read_list(path, note, self.source.date_order, self._advance, self.ledger.claim)
@@ -40,6 +42,7 @@ class ListImporter(Importer):
         # A line that could not be read may be one of the documents that seem to be gone.
         if is_whole:
             self._mark_gone()
+        self._save_erasures()
         self._finish()
 
     def _batches(self, records: Iterable[Record]) -> Iterator[Batch]:

@@ -97,13 +97,14 @@ class Report(models.Model):
     moved = models.PositiveIntegerField(_("moved"), default=0)
     unchanged = models.PositiveIntegerField(_("unchanged"), default=0)
     gone = models.PositiveIntegerField(_("gone from the source"), default=0)
+    kept_out = models.PositiveIntegerField(_("kept out as erased"), default=0)
     skipped = models.PositiveIntegerField(_("system files skipped"), default=0)
     # The first few documents of an upload, for which the page suggests folders.
     arrivals = models.JSONField(default=list)
 
     objects = ReportQuerySet.as_manager()
 
-    COUNTS = ("added", "updated", "moved", "unchanged", "gone", "skipped")
+    COUNTS = ("added", "updated", "moved", "unchanged", "gone", "kept_out", "skipped")
 
     class Meta:
         ordering = ["-pk"]

@@ -2,15 +2,20 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
+from django.db.models import Exists, OuterRef
+
 from topictree_site.library.batches import batches
-from topictree_site.library.models import Document
+from topictree_site.library.models import Document, Version
 
 if TYPE_CHECKING:
     from topictree_site.workflows.importing.arrivals import Arrival
 
 _TEXTS_A_QUERY = 200
+_STANDING = "pk", "readership", "gone_at"
+_FILE = "filename", "original", "size"
 
 
 class Trace(NamedTuple):
@@ -25,6 +30,13 @@ class Trace(NamedTuple):
         return _digest(f"{self.contents}/{'' if self.is_file else self.name}")
 
 
+class StoredTrace(NamedTuple):
+    pk: int
+    readership: int
+    trace: Trace
+    is_gone: bool
+
+
 def trace_of(arrival: "Arrival") -> Trace:
     record = arrival.record
     if record.filename:
@@ -32,22 +44,31 @@ def trace_of(arrival: "Arrival") -> Trace:
     return _of_row(record.id, record.title, record.content)
 
 
-def stored_traces(document_ids: Iterable[int]) -> Iterator[tuple[int, int, Trace]]:
-    """The id, the readership and the trace of each of these documents."""
+def stored_traces(document_ids: Iterable[int]) -> Iterator[StoredTrace]:
     for pks in batches(document_ids):
         files = Document.objects.filter(pk__in=pks).exclude(filename="")
         rows = set(pks)
-        for pk, readership, key, filename, original, size in files.values_list(
-            "pk", "readership", "source_id", "filename", "original", "size"
-        ):
+        for pk, readership, gone_at, *file in files.values_list(*_STANDING, "source_id", *_FILE):
             rows.remove(pk)
-            yield pk, readership, _of_file(key, filename, original, size)
+            yield StoredTrace(pk, readership, _of_file(*file), bool(gone_at))
         for few in batches(rows, _TEXTS_A_QUERY):
-            for pk, readership, key, title, edited, content in Document.objects.filter(pk__in=few).values_list(
-                "pk", "readership", "source_id", "title", "edited", "text__content"
+            for pk, readership, gone_at, key, title, edited, content in Document.objects.filter(pk__in=few).values_list(
+                *_STANDING, "source_id", "title", "edited", "text__content"
             ):
                 # Where the source gives no id, the key ends with the title that the source gave.
-                yield pk, readership, _of_row(key, key if "title" in edited else title, content or "")
+                trace = _of_row(key, key if "title" in edited else title, content or "")
+                yield StoredTrace(pk, readership, trace, bool(gone_at))
+
+
+def replaced_traces(source_id: int, since: datetime | None) -> Iterator[StoredTrace]:
+    """What the source's documents were before they got new versions."""
+    versions = Version.objects.filter(Exists(Document.objects.filter(pk=OuterRef("document"), source=source_id)))
+    if since:
+        versions = versions.filter(replaced_at__gt=since)
+    rows = versions.values_list("document", "document__readership", "title", "content", *_FILE)
+    for pk, readership, title, content, filename, original, size in rows.iterator(_TEXTS_A_QUERY):
+        trace = _of_file("", filename, original, size) if filename else _of_row("", title, content)
+        yield StoredTrace(pk, readership, trace, False)
 
 
 def _of_file(key: str, filename: str, original: str, size: int) -> Trace:
