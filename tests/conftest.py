@@ -164,6 +164,17 @@ def worker(transactional_db):
 
 
 @pytest.fixture(scope="session")
+def closed_connection():
+    connection.close()
+
+
+@pytest.fixture(scope="session")
+def playwright(closed_connection, playwright):
+    """In its event loop Django makes a new connection. The old one, out of reach, would keep the database in use."""
+    return playwright
+
+
+@pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
     return {**browser_type_launch_args, "executable_path": require("chromium", "chromium-browser", "google-chrome")}
 
