@@ -6,6 +6,7 @@ The bare library only extracts the text. Files are made of the demo's words, or 
 samples in ../shared/files; their texts repeat, so fewer words are new than on a real drive.
 """
 
+import io
 import json
 import os
 import shutil
@@ -13,17 +14,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
 from pathlib import Path
+from random import Random
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLES = ROOT.parent / "shared" / "files"
 #: Words a file, and how many files. Even the fewest take some seconds, so that starting up does not decide.
-SIZES = {200: 3000, 2000: 1500, 20_000: 200}
+SIZES = {200: 8000, 2000: 3000, 20_000: 500}
+WITH_PHOTOS = 2000, 600
+PHOTOS_A_FILE = 4
 SLOWNESS = {"pdf": 3}  # so many times fewer files take as long
-COPIES_OF_SAMPLES = 1500
+COPIES_OF_SAMPLES = 8000
 DISTINCT_WORDS = 200_000  # the texts of one size repeat after so many
 MOST_DISTINCT_FILES = 100
 BARE_SECONDS = 1.5
@@ -42,11 +46,44 @@ def oxide_text(path: Path) -> object:
     return extract_text(path)
 
 
-#: The library that the product itself parses each format with.
-BARE = {"pdf": pdfium_text, "docx": oxide_text, "pptx": oxide_text, "xlsx": oxide_text}
+def python_docx_text(path: Path) -> object:
+    from docx import Document
+
+    return [paragraph.text for paragraph in Document(str(path)).paragraphs]
 
 
-def make_file(ending: str, words: list[str]) -> bytes:
+def python_pptx_text(path: Path) -> object:
+    from pptx import Presentation
+
+    return [shape.text for slide in Presentation(str(path)).slides for shape in slide.shapes if shape.has_text_frame]
+
+
+def calamine_cells(path: Path) -> object:
+    from python_calamine import CalamineWorkbook
+
+    with CalamineWorkbook.from_path(path) as workbook:
+        return [workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in workbook.sheet_names]
+
+
+#: The library that the product itself parses each format with, and the format's own Python library.
+BARE = {
+    "pdf": (pdfium_text, pdfium_text),
+    "docx": (oxide_text, python_docx_text),
+    "pptx": (oxide_text, python_pptx_text),
+    "xlsx": (oxide_text, calamine_cells),
+}
+
+
+def photo(seed: int) -> bytes:
+    """Half a megabyte that, like a real one, cannot be packed further."""
+    from PIL import Image
+
+    data = io.BytesIO()
+    Image.frombytes("RGB", (1000, 800), Random(seed).randbytes(2_400_000)).save(data, "JPEG")
+    return data.getvalue()
+
+
+def make_file(ending: str, words: list[str], photos: Sequence[bytes] = ()) -> bytes:
     from tests.intake import samples
 
     def pieces(size: int) -> list[str]:
@@ -56,9 +93,9 @@ def make_file(ending: str, words: list[str]) -> bytes:
     if ending == "pdf":
         return samples.pdf(" ".join(words), heading=heading)
     if ending == "docx":
-        return samples.docx("\n".join(pieces(50)), heading=heading)
+        return samples.docx("\n".join(pieces(50)), heading=heading, photos=photos)
     if ending == "pptx":
-        return samples.pptx([(heading, text) for text in pieces(100)])
+        return samples.pptx([(heading, text) for text in pieces(100)], photos=photos)
     return samples.xlsx([[row, f"'{text}", row * 1.5, row % 7] for row, text in enumerate(pieces(5))])
 
 
@@ -129,6 +166,11 @@ def kinds_of_files(ending: str, texts: list[str]) -> Iterator[tuple[str, list[by
     for size, count in SIZES.items():
         distinct = min(MOST_DISTINCT_FILES, DISTINCT_WORDS // size)
         yield f"{size:,} words", [make_file(ending, list(islice(words, size))) for _ in range(distinct)], count
+    if ending in ("docx", "pptx"):
+        size, count = WITH_PHOTOS
+        photos = list(map(photo, range(PHOTOS_A_FILE)))
+        contents = [make_file(ending, list(islice(words, size)), photos) for _ in range(DISTINCT_WORDS // size)]
+        yield f"{size:,} words and {PHOTOS_A_FILE} photos", contents, count
     if SAMPLES.is_dir():
         listed = json.loads((SAMPLES / "manifest.json").read_bytes())["files"]
         names = [each["file"] for each in listed if each["expected"]["phrase"] and each["file"].endswith(f".{ending}")]
@@ -137,19 +179,22 @@ def kinds_of_files(ending: str, texts: list[str]) -> Iterator[tuple[str, list[by
 
 def formats(scratch: Path, texts: list[str]) -> None:
     print("Files a second, and milliseconds of CPU a file\n")
-    print("| format | files | import | bare library | ratio | bare CPU | reading CPU | storing CPU |")
-    print("|---" * 8 + "|")
-    for ending, read in BARE.items():
+    print("| format | files | import | parser | ratio | format's own | ratio | parser CPU | reading | storing |")
+    print("|---" * 10 + "|")
+    for ending, readers in BARE.items():
         for kind, contents, count in kinds_of_files(ending, texts):
             paths = write_files(scratch / ending, ending, contents, count // SLOWNESS.get(ending, 1))
             os.sync()  # or the import would wait for the disk to take these files too
             figures = measure_import(scratch / ending)
             ours = len(paths) / figures["first"]
-            theirs, bare_cpu = measure_bare(read, paths)
-            costs = [bare_cpu, *(figures[f"first_{side}_cpu"] / len(paths) for side in ("reading", "storing"))]
-            speeds = f"{ours:,.0f} | {theirs:,.0f} | {ours / theirs:.2f}"
+            bare = {read: measure_bare(read, paths) for read in set(readers)}
+            costs = [
+                bare[readers[0]][1],
+                *(figures[f"first_{side}_cpu"] / len(paths) for side in ("reading", "storing")),
+            ]
+            speeds = " | ".join(f"{bare[read][0]:,.0f} | {ours / bare[read][0]:.2f}" for read in readers)
             milliseconds = " | ".join(f"{cost * 1000:.2f}" for cost in costs)
-            print(f"| {ending} | {len(paths):,}, {kind} | {speeds} | {milliseconds} |", flush=True)
+            print(f"| {ending} | {len(paths):,}, {kind} | {ours:,.0f} | {speeds} | {milliseconds} |", flush=True)
             shutil.rmtree(scratch / ending)
 
 
