@@ -8,6 +8,8 @@ from typing import IO, Any
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
+_LARGE_BYTES = 2**18
+
 
 class WholeFileStorage(FileSystemStorage):
     """For the site's own account alone. Saving under a name that is taken replaces that file in one step."""
@@ -22,7 +24,10 @@ class WholeFileStorage(FileSystemStorage):
         draft = f"{path}.{os.urandom(4).hex()}.part"
         try:
             with open(draft, "xb", opener=self._create) as file:
-                file.writelines(File(content).chunks())
+                file.writelines(File(content).chunks(_LARGE_BYTES))
+                if file.tell() > _LARGE_BYTES and hasattr(os, "posix_fadvise"):
+                    # This has the disk start on it now, so that `settle` finds little left to wait for.
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             os.replace(draft, path)
         except BaseException:
             with suppress(OSError):

@@ -1,10 +1,12 @@
-"""Take one file out of a ZIP file."""
+"""Take files out of a ZIP file."""
 
 import copy
 import os
 import shutil
 import struct
+from collections.abc import Iterable
 from functools import lru_cache
+from typing import IO
 from zipfile import ZipFile, ZipInfo
 
 from .entries import ENCRYPTED, Entry, member_stamp
@@ -38,7 +40,7 @@ def unpack(entry: Entry, target: str) -> None:
             shutil.copyfileobj(packed, file)
     except Exception as error:  # Each method of packing has its own ways to fail.
         raise_if_disk_full(error)
-        _copy_packed(entry, member, draft)
+        _keep_packed(entry, member, draft)
         os.rename(draft, target)
         if member.flag_bits & ENCRYPTED:
             raise LeftPacked("password") from error
@@ -46,20 +48,28 @@ def unpack(entry: Entry, target: str) -> None:
     os.rename(draft, target)
 
 
-def _copy_packed(entry: Entry, member: ZipInfo, target: str) -> None:
-    """Keeps the bytes as they are, for a password, a repair tool or a program that knows the method."""
+def _keep_packed(entry: Entry, member: ZipInfo, target: str) -> None:
+    """For a password, a repair tool or a program that knows the method."""
     alone = copy.copy(member)
-    alone.filename, alone.header_offset, alone.extra = entry.name, 0, member.extra * bool(member.flag_bits & ENCRYPTED)
+    alone.filename = entry.name
     with open(entry.location, "rb") as source, open(target, "wb") as file:
+        copy_packed(source, [alone], file)
+
+
+def copy_packed(source: IO[bytes], members: Iterable[ZipInfo], target: IO[bytes]) -> None:
+    """Writes a ZIP file of these members of another, without unpacking them."""
+    copies = list(map(copy.copy, members))
+    for member in copies:
         source.seek(max(member.header_offset, 0))
         header = source.read(_LOCAL_HEADER.size).ljust(_LOCAL_HEADER.size, b"\0")
         source.seek(sum(_LOCAL_HEADER.unpack(header)), os.SEEK_CUR)
-        file.write(alone.FileHeader())
+        member.header_offset, member.extra = target.tell(), member.extra * bool(member.flag_bits & ENCRYPTED)
+        target.write(member.FileHeader())
         remaining = member.compress_size
         while remaining and (data := source.read(min(remaining, MB))):
-            remaining -= file.write(data)
+            remaining -= target.write(data)
         if member.flag_bits & _HAS_DESCRIPTOR:
             layout = "<4sLQQ" if max(member.compress_size, member.file_size) >= 2**31 else "<4sLLL"
-            file.write(struct.pack(layout, b"PK\x07\x08", member.CRC, member.compress_size, member.file_size))
-        with ZipFile(file, "w") as directory:
-            directory.filelist.append(alone)
+            target.write(struct.pack(layout, b"PK\x07\x08", member.CRC, member.compress_size, member.file_size))
+    with ZipFile(target, "w") as directory:
+        directory.filelist += copies

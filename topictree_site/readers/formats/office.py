@@ -14,6 +14,7 @@ from ..limits import MB
 from ..parsed import Parsed
 from ..problems import Unreadable
 from ..titles import is_junk
+from ..unpacking import copy_packed
 from .package import first, xml_of
 
 # Word derives a style's id from its name in the writer's language.
@@ -62,10 +63,9 @@ def _without_heavy_media(path: Path, package: ZipFile) -> bytes:
     if path.stat().st_size > MB:
         needed = [member for member in package.infolist() if not _MEDIA.match(member.filename)]
         if len(needed) < len(package.infolist()):
-            with ZipFile(data := BytesIO(), "w") as lean:
-                for member in needed:
-                    lean.writestr(member.filename, package.read(member))
-            return data.getvalue()
+            with path.open("rb") as source:
+                copy_packed(source, needed, lean := BytesIO())
+            return lean.getvalue()
     return path.read_bytes()
 
 

@@ -23,7 +23,8 @@ from topictree_site.workflows.importing.analysis import Analysis, analyse_record
 from topictree_site.workflows.importing.staging import LocalCopies, is_storage_local
 
 _LONGEST_KEY = 2000  # bytes; PostgreSQL cannot index much more
-_TRANSFERS = 8  # to a remote storage at once
+_TRANSFERS = 8  # of large files, or to a remote storage, at once
+_SMALL_BYTES = 2**18  # stored sooner than a thread takes it over
 
 _EARLIEST, _LATEST = datetime(1, 1, 2, tzinfo=UTC), datetime(9999, 12, 31, tzinfo=UTC)
 
@@ -67,7 +68,8 @@ def take_in(entries: Iterable[Entry], copies: LocalCopies) -> Generator[list[Ste
     groups = read_entries(map(copies.local, entries), prepare=partial(analyse_record, connection.vendor))
     with closing(groups), ThreadPoolExecutor(_TRANSFERS) as transfers:
         for readings in groups:
-            steps = list(map(_step, readings) if is_storage_local() else transfers.map(_step, readings))
+            is_quick = is_storage_local() and sum(each.file.size for each in readings) <= _SMALL_BYTES * len(readings)
+            steps = list(map(_step, readings) if is_quick else transfers.map(_step, readings))
             for reading in readings:
                 if reading.finished:
                     copies.release(reading.file)
