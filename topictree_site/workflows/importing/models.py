@@ -111,7 +111,8 @@ class Report(models.Model):
 
     @property
     def counts(self) -> list[tuple[str, int]]:
-        fields = [field for field in self._meta.fields if field.name in self.COUNTS]
+        shown = [name for name in self.COUNTS if name != "kept_out" or self.kept_out]  # few sites ever erase
+        fields = [field for field in self._meta.fields if field.name in shown]
         return [(str(field.verbose_name), getattr(self, field.name)) for field in fields]
 
     def problems_for(self, user: User) -> "models.QuerySet[ReportedProblem]":
