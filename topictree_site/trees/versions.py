@@ -10,16 +10,19 @@ from topictree_site.library.search.terms import Clause, terms
 from topictree_site.trees.loading import resource_of
 from topictree_site.trees.models import Build
 
-# The index is asked for the title, and for several groups of the text's longest words. Those are
-# rare, and an edit seldom touches every group.
+# The index is asked for the title, and for several groups of the longest words in the text's opening.
+# Those are rare, and an edit seldom touches every group.
 WORD_GROUPS, WORDS_A_GROUP = 4, 3
 HITS_A_QUESTION = 8
 NEIGHBOURS = 30
+OPENING_CHARACTERS = 10_000
 
+# Given a join, PostgreSQL would walk through all documents in the order of their ids.
 _HITS = """
     SELECT * FROM (
-        SELECT d.id FROM ({}) m CROSS JOIN library_document d
-        WHERE d.id = m.id AND d.readership_id = %s AND d.id <> %s ORDER BY m.id DESC LIMIT %s) hits"""
+        SELECT m.id FROM ({}) m
+        WHERE (SELECT readership_id FROM library_document WHERE id = m.id) = %s AND m.id <> %s
+        ORDER BY m.id DESC LIMIT %s) hits"""
 _NEIGHBOURS = """
     SELECT * FROM (
         SELECT document_id AS id FROM trees_placement
@@ -53,7 +56,7 @@ class VersionFinder:
     def find(self, resource: Resource, readership: int, topic: int) -> Home | None:
         selects, parameters = [_NEIGHBOURS], [topic, readership, NEIGHBOURS]
         for clauses in _questions(resource):
-            matches, values = backend().matches(clauses)
+            matches, values = backend().matches_nearby(clauses)
             selects.append(_HITS.format(matches))
             parameters += [*values, readership, int(resource.key), HITS_A_QUESTION]
         statement = _CANDIDATES.format(" UNION ".join(selects))
@@ -72,7 +75,9 @@ def _questions(resource: Resource) -> list[list[Clause]]:
         return [Clause([[term]], field) for term in terms(" ".join(words), resource.language)]
 
     title = [word for word in resource.texts.get("title", "").split() if word.isalpha()]
-    content = {word for word in resource.texts.get("content", "").lower().split() if word.isalpha()}
+    content = {
+        word for word in resource.texts.get("content", "")[:OPENING_CHARACTERS].lower().split() if word.isalpha()
+    }
     longest = sorted(content, key=lambda word: (-len(word), word))[: WORD_GROUPS * WORDS_A_GROUP]
     groups = [longest[at : at + WORDS_A_GROUP] for at in range(0, len(longest), WORDS_A_GROUP)]
     questions = [having(title[:8], "title"), *(having(group, "content") for group in groups)]

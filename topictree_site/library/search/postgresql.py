@@ -18,6 +18,7 @@ CREATE = [
 INSERT = "INSERT INTO library_search VALUES (%s, %s::tsvector)"
 KEY = "document_id"
 
+_IDS = "SELECT DISTINCT document_id AS id FROM library_search WHERE"
 _WEIGHTS = dict(zip(FIELDS, "ACBD", strict=True))
 _PASSAGE_TERMS = 3000
 _MOST_POSITIONS = 255
@@ -43,18 +44,27 @@ def rows(document_id: int, fields: Sequence[str]) -> Iterator[tuple[int | str, .
         start += length - _OVERLAP
 
 
-def matches(clauses: Iterable[Clause]) -> tuple[str, list[str]]:
+def matches(clauses: Sequence[Clause]) -> tuple[str, list[str]]:
     """A query for the `id` of each document that meets all clauses."""
-    expressions = [_expression(clause) for clause in clauses]
-    one = "SELECT DISTINCT document_id AS id FROM library_search WHERE passage @@ %s::tsquery"
-    return " INTERSECT ".join([one] * len(expressions)), expressions
+    return " INTERSECT ".join(f"{_IDS} {_condition(clause)}" for clause in clauses), list(map(_expression, clauses))
+
+
+def matches_nearby(clauses: Iterable[Clause]) -> tuple[str, list[str]]:
+    """As `matches`, but it may miss words that lie pages apart. The rarest word then decides the cost."""
+    return f"{_IDS} passage @@ %s::tsquery", [" & ".join(f"({_expression(clause)})" for clause in clauses)]
 
 
 def scores(clause: Clause) -> tuple[str, list[str]]:
     """A query for the `id` of each document that meets the clause, and a `score` for how prominently."""
-    sql = """SELECT document_id AS id, MAX(ts_rank(passage, %s::tsquery, 1)) AS score
-        FROM library_search WHERE passage @@ %s::tsquery GROUP BY document_id"""
+    sql = f"""SELECT document_id AS id, MAX(ts_rank(passage, %s::tsquery, 1)) AS score
+        FROM library_search WHERE {_condition(clause)} GROUP BY document_id"""
     return sql, [_expression(clause)] * 2
+
+
+def _condition(clause: Clause) -> str:
+    # The planner takes each language's spelling for a word that some documents have. With all of them it expects
+    # so many hits that it reads the whole table, unless a subquery hides the words from it.
+    return "passage @@ (SELECT %s::tsquery)" if len(clause.phrases) > 2 else "passage @@ %s::tsquery"
 
 
 def _expression(clause: Clause) -> str:

@@ -22,6 +22,9 @@ def matches(clauses: Iterable[Clause]) -> tuple[str, list[str]]:
     return f"SELECT rowid AS id {_MATCHING}", [" AND ".join(map(_expression, clauses))]
 
 
+matches_nearby = matches  # here that is no quicker
+
+
 def scores(clause: Clause) -> tuple[str, list[str]]:
     """A query for the `id` of each document that meets the clause, and a `score` for how prominently.
 
