@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 from .children import Children, Lost, core_count
 from .entries import Entry, list_entries
 from .files import Outcome, name_only, read_task
-from .limits import DEFAULT_LIMITS, Limits
+from .limits import DEFAULT_LIMITS, MB, Limits
 from .problems import OnProblem, Problem
 from .record import Record
+
+_FETCHED_BYTES = MB
 
 
 class Reading(NamedTuple):
@@ -52,6 +54,8 @@ def read_entries(
     def task_for(entry: Entry, file: _File) -> tuple[Entry, str]:
         scratch = next(children.scratch_names)
         files[scratch] = file
+        if entry.member < 0 and not entry.depth:
+            _fetch_ahead(entry.location)
         return entry, scratch
 
     with closing(Children(work, limits, core_count(), in_order=in_order)) as children:
@@ -75,6 +79,17 @@ def read_entries(
             yield readings
             for location in spent:
                 Path(location).unlink(missing_ok=True)
+
+
+def _fetch_ahead(location: str) -> None:
+    """Has the disk start on a file that waits its turn, so that its child need not wait for the disk."""
+    if hasattr(os, "posix_fadvise"):
+        with suppress(OSError):  # the child will say so
+            descriptor = os.open(location, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+            try:
+                os.posix_fadvise(descriptor, 0, _FETCHED_BYTES, os.POSIX_FADV_WILLNEED)
+            finally:
+                os.close(descriptor)
 
 
 def records_of(groups: Iterable[list[Reading]], on_problem: OnProblem) -> Iterator[Record]:
