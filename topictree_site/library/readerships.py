@@ -32,6 +32,10 @@ class Readerships:
             self._ids[clauses] = self._create(clauses)
         return self._ids[clauses]
 
+    def is_within(self, inner_id: int, outer_id: int) -> bool:
+        """Whether everybody in one readership is in the other."""
+        return not is_wider(self.clauses(inner_id), self.clauses(outer_id))
+
     def narrowest(self, first_id: int, second_id: int) -> int:
         """Those who are in both. A document gets this when it moves, so that no move widens it."""
         return self.id_of(self.clauses(first_id) | self.clauses(second_id))

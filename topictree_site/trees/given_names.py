@@ -7,7 +7,7 @@ from typing import TypeAlias
 from django.db.models import Count, F, Q
 
 from topictree_site.library.batches import batches
-from topictree_site.library.readerships import Readerships, is_wider
+from topictree_site.library.readerships import Readerships
 from topictree_site.trees.models import Build, Correction, Kind, Placement
 from topictree_site.trees.overlay import apply_corrections
 from topictree_site.trees.signals import names_did_move
@@ -65,7 +65,7 @@ def heir_of(readerships: Readerships, named_for: int, placed: Moves, moves: Move
 
     def is_hidden(readership: int) -> bool:
         """From some of those who see the name."""
-        return is_wider(readerships.clauses(named_for), readerships.clauses(readership))
+        return not readerships.is_within(named_for, readership)
 
     sizes: Counter[int] = Counter()
     described = 0

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from clustering.text import stems
 from topictree_site.library.batches import batches
-from topictree_site.library.readerships import Readerships, is_wider
+from topictree_site.library.readerships import Readerships
 from topictree_site.trees.bulk import to_json, update_rows
 from topictree_site.trees.facets import Place, adjust_counts
 from topictree_site.trees.models import SPLIT_DOSSIERS, Build, Correction, Facet, Kind, Placement
@@ -151,7 +151,7 @@ def _may_see(readerships: Readerships, readers: int | None, named_for: int | Non
     """A name that was typed for some readers is shown to no others."""
     if readers is None or named_for is None:
         return False
-    return not is_wider(readerships.clauses(readers), readerships.clauses(named_for))
+    return readerships.is_within(readers, named_for)
 
 
 def _ban(build: Build, words: list[str]) -> None:

@@ -12,7 +12,7 @@ from topictree_site.library.models.folders import ids_in
 from topictree_site.library.readerships import Readerships
 from topictree_site.studies.models import FrozenDocumentQuerySet, FrozenTree
 from topictree_site.studies.shapes import Shape
-from topictree_site.studies.testing.parts import is_within, parts_of
+from topictree_site.studies.testing.parts import parts_of
 from topictree_site.trees.attesting import unattested
 from topictree_site.trees.models import Transfer
 
@@ -49,7 +49,7 @@ def review_names(tree: FrozenTree, numbers: Iterable[int], readerships: Readersh
         name, label = fullest_first[0].name, fullest_first[0].phrases
         phrases = list(dict.fromkeys(phrase for part in fullest_first for phrase in part.phrases or ()))
         for part in parts.values():
-            readable = [pk for pk in every if is_within(readerships, part.readership, pk)]
+            readable = [pk for pk in every if readerships.is_within(part.readership, pk)]
             inside = tree.documents.filter(folder__range=tree.span(number), first_readership__in=readable)
             witnesses = Document.objects.filter(pk__in=inside.values("document"), readership__in=readable)
             dropped = unattested(phrases, witnesses)

@@ -10,7 +10,7 @@ from django.db.models import Count, F, Q
 
 from topictree_site.library.readerships import Readerships
 from topictree_site.studies.models import IN_THE_BIN, FrozenDocumentQuerySet, FrozenFolder, FrozenTree
-from topictree_site.studies.testing.parts import is_within, parts_of
+from topictree_site.studies.testing.parts import parts_of
 from topictree_site.trees.given_names import Moves, heir_of
 from topictree_site.trees.models import Correction, Kind
 
@@ -70,14 +70,14 @@ def _widest(ids: Sequence[int], readerships: Readerships) -> list[int]:
     """Of the readerships that see a name, those that it is meant for."""
 
     def is_narrower(one: int, other: int) -> bool:
-        return is_within(readerships, one, other) and not is_within(readerships, other, one)
+        return readerships.is_within(one, other) and not readerships.is_within(other, one)
 
     return [one for one in ids if not any(is_narrower(one, other) for other in ids)]
 
 
 def _keep_for(readers: Iterable[int], bearers: Iterable[FrozenFolder], readerships: Readerships) -> None:
     for part in bearers:
-        if not any(is_within(readerships, part.readership, each) for each in readers):
+        if not any(readerships.is_within(part.readership, each) for each in readers):
             part.name, part.is_given, part.stale = "", False, part.count > 0
             part.save(update_fields=["name", "is_given", "stale"])
             FrozenTree.objects.filter(pk=part.tree_id).update(revision=F("revision") + 1)

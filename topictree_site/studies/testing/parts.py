@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from topictree_site.library.batches import batches
-from topictree_site.library.readerships import Readerships, is_wider
 from topictree_site.studies.models import FrozenFolder, FrozenFolderQuerySet
 
 Parts: TypeAlias = dict[int, FrozenFolder]  # by readership
@@ -17,8 +16,3 @@ def parts_of(folders: FrozenFolderQuerySet, numbers: Iterable[int]) -> defaultdi
         for part in folders.filter(number__in=batch).order_by("readership"):
             stored[part.number][part.readership] = part
     return stored
-
-
-def is_within(readerships: Readerships, inner: int, outer: int) -> bool:
-    """Whether everybody in one readership is in the other."""
-    return not is_wider(readerships.clauses(inner), readerships.clauses(outer))

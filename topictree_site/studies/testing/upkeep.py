@@ -13,7 +13,7 @@ from topictree_site.studies.models import IN_THE_BIN, FrozenDocumentQuerySet, Fr
 from topictree_site.studies.testing.adopted_names import folders_concerned, review_names
 from topictree_site.studies.testing.given_names import follow_live_names, hand_names_on
 from topictree_site.studies.testing.labelling import start_labelling
-from topictree_site.studies.testing.parts import Parts, is_within, parts_of
+from topictree_site.studies.testing.parts import Parts, parts_of
 from topictree_site.studies.testing.targets import write_keywords
 from topictree_site.trees.bulk import locked
 
@@ -117,7 +117,7 @@ def _recount(tree: FrozenTree, gains: Counter[Place], outdated: set[Place], read
 def _new_part(tree: FrozenTree, place: Place, others: Parts, readerships: Readerships) -> FrozenFolder:
     """It takes the given name of the narrowest part that all its readers see."""
     number, readership = place
-    namers = [part for part in others.values() if part.is_given and is_within(readerships, readership, part.readership)]
+    namers = [part for part in others.values() if part.is_given and readerships.is_within(readership, part.readership)]
     if namers:
         return max(namers, key=lambda part: len(readerships.clauses(part.readership))).for_readership(readership)
     return FrozenFolder(tree=tree, number=number, parent=tree.parents[number], readership=readership)

@@ -47,10 +47,10 @@ class Batch:
 
 
 class Comparison:
-    def __init__(self, reporter: Reporter, destination: Destination, ledger: Ledger) -> None:
+    def __init__(self, reporter: Reporter, destination: Destination, ledger: Ledger, succession: Succession) -> None:
         self._reporter, self._destination, self._ledger = reporter, destination, ledger
         self._source, self._awaited = destination.source, ledger.awaited
-        self._succession = Succession(self._source)
+        self._succession = succession
         self._erasures, self._screen = ledger.erasures, Screen(reporter.report, ledger)
         # Imports that could add candidates run in turn, so a first import need not look for any.
         self._is_first = not (self._source.is_upload or destination.candidates().exists() or self._erasures.exist)

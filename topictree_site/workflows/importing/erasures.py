@@ -41,8 +41,8 @@ class _Found(IntEnum):
 
 
 class Erasures:
-    def __init__(self, source: Source, db: sqlite3.Connection) -> None:
-        self._source, self._db, self._succession = source, db, Succession(source)
+    def __init__(self, source: Source, succession: Succession, db: sqlite3.Connection) -> None:
+        self._source, self._db, self._succession = source, db, succession
         self._db.executescript(_TABLES)
         self._newest = 0
         self.exist = False

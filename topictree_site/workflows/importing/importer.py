@@ -17,6 +17,7 @@ from topictree_site.workflows.importing.ledger import Ledger
 from topictree_site.workflows.importing.models import Report
 from topictree_site.workflows.importing.reporting import Reporter
 from topictree_site.workflows.importing.storing import Store
+from topictree_site.workflows.importing.succession import Succession
 
 # A batch holds the write lock for about a tenth of a second.
 BATCH_DOCUMENTS = 1000
@@ -28,9 +29,10 @@ class Importer:
 
     def __init__(self, report: Report, destination: Destination, progress: Callable[..., None]) -> None:
         self.report, self.source, self.progress = report, report.source, progress
-        self.ledger = Ledger(self.source)
+        succession = Succession(self.source)
+        self.ledger = Ledger(self.source, succession)
         self.reporter = Reporter(report)
-        self.comparison = Comparison(self.reporter, destination, self.ledger)
+        self.comparison = Comparison(self.reporter, destination, self.ledger, succession)
         self.store = Store(self.reporter, destination)
         self._gathered: list[Arrival] = []
         self._characters = 0

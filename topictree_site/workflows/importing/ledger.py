@@ -10,6 +10,7 @@ from topictree_site.workflows.importing.awaited import Awaited
 from topictree_site.workflows.importing.erasures import Erasures
 from topictree_site.workflows.importing.models import Source, SourceFile
 from topictree_site.workflows.importing.packing import pack_entry, unpack_entry
+from topictree_site.workflows.importing.succession import Succession
 
 _TABLES = """
     PRAGMA journal_mode = OFF;
@@ -21,11 +22,11 @@ _TABLES = """
 
 
 class Ledger:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, succession: Succession) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(_TABLES)
         self.awaited = Awaited(self._db)
-        self.erasures = Erasures(source, self._db)
+        self.erasures = Erasures(source, succession, self._db)
 
     def close(self) -> None:
         self._db.close()
